@@ -1,8 +1,10 @@
 .DEFAULT_GOAL := help
-.PHONY: help build dist test soak mutations fuzz lint stack-up stack-down e2e bench chaos
+.PHONY: help build dist test soak mutations fuzz lint tidy stack-up stack-down e2e bench chaos
 
 PKG ?= ./...
 LINT_VERSION := v2.15.0
+# The repository has two Go modules: the product, and e2e.
+IN_MODULES := e2e/modules.sh
 STACK := deployments/stack/stack.sh
 STACK_ENV := . "$(abspath $(or $(STACK_DATA),$(STACK_HOME),.stack))/env"
 # The race detector needs cgo, and so a C compiler.
@@ -18,20 +20,25 @@ dist: ## Build static archives and their checksums in dist/ (PLATFORMS=linux/amd
 	@deployments/dist.sh
 
 test: ## Run the tests that need only Go (PKG=./domain narrows them)
-	go test $(RACE) $(PKG)
+	$(IN_MODULES) go test $(RACE) -- $(PKG)
 
 soak: ## Run the simulation with 10,000 seeds (SEEDS=n for another number)
 	GOGC=400 go test ./internal/simulation -run TestPromisesHoldUnderFaults -v -count 1 -timeout 0 -seeds $(or $(SEEDS),10000)
 
 mutations: stack-up ## Put six faults into the code, one at a time, and show which tests catch each
-	$(STACK_ENV) && go run ./e2e/mutations
+	go build -C e2e -o ../bin/mutations ./mutations
+	$(STACK_ENV) && bin/mutations
 
 fuzz: ## Fuzz each decoder (FUZZTIME=20s each)
 	for target in broker:Command broker:Event broker/kafka:Batch; do \
 		go test ./$${target%:*} -run '^$$' -fuzz "^FuzzDecode$${target#*:}\$$" -fuzztime $(or $(FUZZTIME),20s) -parallel 1 || exit; done
 
 lint: bin/.golangci-lint-$(LINT_VERSION) ## Run golangci-lint, installing it on first use
-	bin/golangci-lint run --build-tags e2e $(PKG)
+	$(IN_MODULES) "$(CURDIR)/bin/golangci-lint" run --build-tags e2e -- $(PKG)
+
+tidy: ## Tidy go.mod and e2e/go.mod, after a change of dependencies
+	go mod tidy
+	go mod tidy -C e2e
 
 bin/.golangci-lint-$(LINT_VERSION):
 	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
@@ -47,7 +54,9 @@ e2e: stack-up ## Run the tests that need the real servers (PKG narrows them, RUN
 	$(STACK_ENV) && e2e/run.sh "$(RUN)" $(PKG)
 
 bench: stack-up ## Run the benchmarks (ONLY=names picks some, OUT=file saves the figures, ARGS=--help lists the flags)
-	$(STACK_ENV) && go run ./e2e/bench $(if $(ONLY),--only "$(ONLY)") $(if $(OUT),--out "$(OUT)") $(ARGS)
+	go build -C e2e -o ../bin/bench ./bench
+	$(STACK_ENV) && bin/bench $(if $(ONLY),--only "$(ONLY)") $(if $(OUT),--out "$(OUT)") $(ARGS)
 
 chaos: ## Run 1,000,000 commands through 200 faults on a private stack (ARGS=--help lists the flags)
-	go run ./e2e/chaos/cmd $(ARGS)
+	go build -C e2e -o ../bin/chaos ./chaos/cmd
+	bin/chaos $(ARGS)

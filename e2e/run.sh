@@ -13,10 +13,10 @@ while read -r dir; do
   if [[ -f $dir/mysql_test.go ]]; then
     suites+=("$dir")
   elif ((${#tagged[@]} > 0)); then
-    if [[ ${dir#"$PWD"/} == e2e* ]]; then deployments+=("$dir"); else parts+=("$dir"); fi
+    if [[ $dir == "$PWD"/e2e* ]]; then deployments+=("$dir"); else parts+=("$dir"); fi
     mapfile -t -O "${#names[@]}" names < <(sed -nE 's/^func (Test\w+)\(.*/\1/p' "${tagged[@]}")
   fi
-done < <(go list -tags e2e -f '{{.Dir}}' "$@")
+done < <(e2e/modules.sh go list -tags e2e -f '{{.Dir}}' -- "$@")
 
 if ((${#suites[@]} + ${#parts[@]} + ${#deployments[@]} == 0)); then
   echo "no package of $* has e2e tests" >&2
@@ -24,10 +24,10 @@ if ((${#suites[@]} + ${#parts[@]} + ${#deployments[@]} == 0)); then
 fi
 
 status=0 tagged_pattern=${pattern:-"^($(IFS='|' && echo "${names[*]}"))\$"}
-run() { go test -tags e2e -count 1 -timeout 20m "$@" || status=1; }
-((${#suites[@]} == 0)) || run -p 2 -run "$pattern" "${suites[@]}"
+run() { e2e/modules.sh go test -tags e2e -count 1 -timeout 20m "$@" || status=1; }
+((${#suites[@]} == 0)) || run -p 2 -run "$pattern" -- "${suites[@]/#"$PWD"/.}"
 # These mostly wait for their servers.
-((${#parts[@]} == 0)) || run -p 3 -run "$tagged_pattern" "${parts[@]}"
+((${#parts[@]} == 0)) || run -p 3 -run "$tagged_pattern" -- "${parts[@]/#"$PWD"/.}"
 # These start whole deployments and time them, so one package runs at a time.
-((${#deployments[@]} == 0)) || run -p 1 -run "$tagged_pattern" "${deployments[@]}"
+((${#deployments[@]} == 0)) || run -p 1 -run "$tagged_pattern" -- "${deployments[@]/#"$PWD"/.}"
 exit $status

@@ -98,12 +98,7 @@ func buildSkewed(ctx context.Context, dir string) (rig.Binary, error) {
 	if err != nil {
 		return "", err
 	}
-	binary := filepath.Join(dir, "pintuan-skewed")
-	output, err := exec.CommandContext(ctx, "go", "build", "-overlay", overlay, "-o", binary, "github.com/pintuan-go/pintuan/cmd/pintuan").CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("build pintuan with a skewed clock: %w\n%s", err, output)
-	}
-	return rig.Binary(binary), nil
+	return rig.Build(ctx, filepath.Join(dir, "skewed"), "-overlay", overlay)
 }
 
 func writeClockOverlay(ctx context.Context, dir string) (string, error) {

@@ -8,7 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
+
+	"github.com/pintuan-go/pintuan/e2e/rig"
 )
 
 // Server is a server's name in stack.sh.
@@ -32,11 +33,11 @@ type Stack struct {
 
 // Do runs stack.sh, as in Do(ctx, "kill", "mysql").
 func (s *Stack) Do(ctx context.Context, args ...string) error {
-	root, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}").Output()
+	root, err := rig.Checkout(ctx)
 	if err != nil {
-		return fmt.Errorf("find the repository: %w", err)
+		return err
 	}
-	script := exec.CommandContext(ctx, filepath.Join(strings.TrimSpace(string(root)), "deployments", "stack", "stack.sh"), args...)
+	script := exec.CommandContext(ctx, filepath.Join(root, "deployments", "stack", "stack.sh"), args...)
 	script.Env = append(append(os.Environ(), "STACK_DATA="+s.Data, fmt.Sprint("STACK_PORT=", s.Port), "STACK_TLS="), s.Env...)
 	if output, err := script.CombinedOutput(); err != nil {
 		return fmt.Errorf("stack.sh %s: %w\n%s", args, err, output)

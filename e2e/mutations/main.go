@@ -1,6 +1,6 @@
 // Command mutations shows that the tests can fail. It compiles each of a few faults
 // in through an overlay, leaving the checkout alone, and prints the tests that catch it.
-// Run it from the module's root, with MySQL up.
+// Run it from the repository's root, with MySQL up.
 package main
 
 import (

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pintuan-go/pintuan/internal/console/consoletest"
+	"github.com/pintuan-go/pintuan/e2e/console/consoletest"
 )
 
 var shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")

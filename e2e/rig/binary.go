@@ -31,14 +31,28 @@ func (o Options) With(flags ...string) Options {
 	return Options{Flags: slices.Concat(o.Flags, flags), Env: o.Env}
 }
 
-// Build compiles pintuan into dir. Call it once, from within the module.
-func Build(ctx context.Context, dir string) (Binary, error) {
+// Checkout is the root of the repository. The working directory must be inside it.
+func Checkout(ctx context.Context) (string, error) {
+	root, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/pintuan-go/pintuan").Output()
+	if err != nil {
+		return "", fmt.Errorf("find the repository: %w", err)
+	}
+	return strings.TrimSpace(string(root)), nil
+}
+
+// Build compiles pintuan into dir, with any further flags of go build.
+// It builds in the main module, so that the dependencies have the versions that users get.
+func Build(ctx context.Context, dir string, flags ...string) (Binary, error) {
 	path, err := filepath.Abs(filepath.Join(dir, "pintuan"))
 	if err != nil {
 		return "", err
 	}
-	output, err := exec.CommandContext(ctx, "go", "build", "-o", path, "github.com/pintuan-go/pintuan/cmd/pintuan").CombinedOutput()
+	root, err := Checkout(ctx)
 	if err != nil {
+		return "", err
+	}
+	arguments := slices.Concat([]string{"build", "-C", root, "-o", path}, flags, []string{"./cmd/pintuan"})
+	if output, err := exec.CommandContext(ctx, "go", arguments...).CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build pintuan: %w\n%s", err, output)
 	}
 	return Binary(path), nil

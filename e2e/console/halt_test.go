@@ -5,8 +5,8 @@ package console_test
 import (
 	"testing"
 
+	"github.com/pintuan-go/pintuan/e2e/console/consoletest"
 	"github.com/pintuan-go/pintuan/internal/backend"
-	"github.com/pintuan-go/pintuan/internal/console/consoletest"
 )
 
 func TestOverviewSaysThatTheDatabaseHasLostCommits(t *testing.T) {

@@ -1,5 +1,6 @@
 //go:build e2e
 
+// Package console_test drives the console in a browser, against a server on SQLite.
 package console_test
 
 import (
@@ -15,8 +16,8 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/consumer"
+	"github.com/pintuan-go/pintuan/e2e/console/consoletest"
 	"github.com/pintuan-go/pintuan/internal/backend"
-	"github.com/pintuan-go/pintuan/internal/console/consoletest"
 	"github.com/pintuan-go/pintuan/internal/httpapi"
 	"github.com/pintuan-go/pintuan/producer"
 )
