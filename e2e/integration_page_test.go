@@ -39,43 +39,78 @@ import (
 )
 `
 
-func TestANewModuleOrdersByFollowingTheIntegrationPage(t *testing.T) {
-	f := newFleet(t)
-	f.startConsumers(1)
-	dir, clone := t.TempDir(), must(filepath.Abs(".."))(t)
-	shell := func(script string) string {
-		var complaints strings.Builder
-		cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
-		cmd.Dir, cmd.Stderr, cmd.Env = dir, &complaints, slices.Concat(os.Environ(), f.options.Env, []string{"CLONE=" + clone})
-		output, err := cmd.Output()
-		if err != nil {
-			t.Fatalf("%s: %v\n%s%s", script, err, output, &complaints)
-		}
-		return string(output)
-	}
+// outsideModule is a user's own module, which depends on this checkout.
+type outsideModule struct {
+	*fleet
+	dir string
+}
 
+func (m outsideModule) shell(script string) string {
+	m.t.Helper()
+	var complaints strings.Builder
+	cmd := exec.CommandContext(m.t.Context(), "sh", "-ec", script)
+	cmd.Dir, cmd.Stderr, cmd.Env = m.dir, &complaints, slices.Concat(os.Environ(), m.options.Env, []string{"CLONE=" + must(filepath.Abs(".."))(m.t)})
+	output, err := cmd.Output()
+	if err != nil {
+		m.t.Fatalf("%s: %v\n%s%s", script, err, output, &complaints)
+	}
+	return string(output)
+}
+
+func (m outsideModule) write(name, text string) {
+	check(m.t, os.WriteFile(filepath.Join(m.dir, name), []byte(text), 0o600))
+}
+
+// followIntegrationPage runs the page's commands and its first program, and saves its other snippets for runTests.
+func followIntegrationPage(t *testing.T, page string) outsideModule {
+	m := outsideModule{newFleet(t), t.TempDir()}
+	m.startConsumers(1)
 	printed, snippets := "", snippetImports
-	for _, block := range fencedBlock.FindAllStringSubmatch(string(must(os.ReadFile("../docs/integration.md"))(t)), -1) {
+	for _, block := range fencedBlock.FindAllStringSubmatch(string(must(os.ReadFile(page))(t)), -1) {
 		switch language, text := block[1], block[2]; {
 		case language == "sh":
-			printed = shell(text)
+			printed = m.shell(text)
 		case language == "go" && strings.HasPrefix(text, "package main"):
-			check(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte(text), 0o600))
+			m.write("main.go", text)
 		case language == "go":
 			snippets += text
 		case printed != text:
 			t.Errorf("the program printed %q, but the page says %q", printed, text)
 		}
 	}
-	if paid := f.number("SELECT COUNT(*) FROM orders WHERE status = 'paid'"); paid != 1 {
+	if paid := m.number("SELECT COUNT(*) FROM orders WHERE status = 'paid'"); paid != 1 {
 		t.Errorf("%d orders are paid, not 1", paid)
 	}
-	f.audit()
-	expectSubscriberToResume(f)
+	m.audit()
+	m.write("snippets_test.go", snippets)
+	m.write("snippets_run_test.go", string(must(os.ReadFile("testdata/snippets_run_test.go"))(t)))
+	return m
+}
 
-	check(t, os.WriteFile(filepath.Join(dir, "snippets_test.go"), []byte(snippets), 0o600))
-	if output := shell("go mod tidy; go test -v -timeout 60s"); !strings.Contains(output, "--- PASS") {
-		t.Errorf("the page's test did not run:\n%s", output)
+// runTests runs all of the module's tests, and returns their output. The page's embedded consumer is then the only one.
+func (m outsideModule) runTests() string {
+	m.stopConsumers()
+	output := m.shell("go mod tidy; go test -v -count 1 -timeout 2m ./...")
+	wantWords(m.t, "go test", output, "--- PASS: TestALoneBuyerIsRefunded", "--- PASS: TestTheEmbeddedConsumer")
+	m.audit()
+	return output
+}
+
+func TestANewModuleOrdersByFollowingTheIntegrationPage(t *testing.T) {
+	m := followIntegrationPage(t, "../docs/integration.md")
+	expectSubscriberToResume(m.fleet)
+	m.runTests()
+}
+
+// The files are the release's own. If this test fails, users' programs would break: fix the product, and never the files.
+func TestTheReleasedExamplesAndIntegrationPageStillWork(t *testing.T) {
+	const release = "testdata/f631142"
+	m := followIntegrationPage(t, release+"/docs/integration.md")
+	check(t, os.CopyFS(m.dir, os.DirFS(release)))
+	m.shell("sha256sum --check --quiet SHA256SUMS")
+	output := m.runTests()
+	for _, name := range []string{"examples/shop", "producer", "subscriber", "pintuantest"} {
+		wantWords(t, "go test", output, "ok  \texample.com/shop/"+name)
 	}
 }
 
