@@ -55,6 +55,15 @@ func (f *fleet) settle() {
 	f.stopConsumers()
 }
 
+// rollBackTo stops the consumers and restores the backup. It returns what the API showed of these orders just before.
+func (f *fleet) rollBackTo(backup []byte, ids ...domain.OrderID) map[domain.OrderID]string {
+	f.t.Helper()
+	before := f.shown(ids...)
+	f.settle()
+	f.restore(backup)
+	return before
+}
+
 // recover expects pintuan recover to succeed.
 func (f *fleet) recover(flags ...string) (report recovery.Report) {
 	f.t.Helper()

@@ -21,12 +21,18 @@ import (
 	"github.com/pintuan-go/pintuan/store"
 )
 
-// newSale is a fleet with a consumer, and a sale in which nothing times out.
-func newSale(t *testing.T, units domain.Units) *fleet {
+// newStockedFleet has one consumer.
+func newStockedFleet(t *testing.T, units domain.Units) *fleet {
 	t.Parallel()
 	f := newFleet(t)
 	f.startConsumers(1)
 	f.stock(units)
+	return f
+}
+
+// newSale adds a sale in which nothing times out.
+func newSale(t *testing.T, units domain.Units) *fleet {
+	f := newStockedFleet(t, units)
 	f.open("sale", domain.Hour, domain.Hour)
 	return f
 }
@@ -47,16 +53,20 @@ func (f *fleet) wantNoDifference(report recovery.Report, replayed int) {
 	}
 }
 
+// wantRecovered runs pintuan recover, and expects the API to show the orders as it did before the restore.
+func (f *fleet) wantRecovered(replayed int, before map[domain.OrderID]string) {
+	f.t.Helper()
+	f.wantNoDifference(f.recover(), replayed)
+	f.wantShown(before)
+}
+
 func TestRestoredDatabaseDecidesNothingUntilRecoverBringsItsOrdersBack(t *testing.T) {
 	f := newSale(t, 10)
 	early := f.place("sale", "early")
 	f.awaitEmptyOutbox()
 	backup := f.dump()
-	ids := append(f.sellPairs(9), f.pay(early).OrderID)
-	before := f.shown(ids...)
-	f.settle()
+	before := f.rollBackTo(backup, append(f.sellPairs(9), f.pay(early).OrderID)...)
 	events := f.ends(broker.EventLane).sum()
-	f.restore(backup)
 
 	restarted := f.own(must(pintuan.ServeUnready(t.Context(), f.options))(t))
 	f.awaitHalted(restarted)
@@ -76,8 +86,7 @@ func TestRestoredDatabaseDecidesNothingUntilRecoverBringsItsOrdersBack(t *testin
 	check(t, restarted.Stop())
 	f.wantHeld(1)
 
-	f.wantNoDifference(f.recover(), 19)
-	f.wantShown(before)
+	f.wantRecovered(19, before)
 	f.startConsumers(1)
 	if order := f.await("meanwhile", domain.OrderRejected); order.Reason != domain.SoldOut {
 		t.Errorf("the order that was queued meanwhile is %+v, want sold out", order)
@@ -106,8 +115,7 @@ func TestRestoreUnderARunningConsumerHaltsIt(t *testing.T) {
 	if orders := f.number("SELECT COUNT(*) FROM orders"); orders != 0 {
 		t.Fatalf("%d orders were decided after the restore", orders)
 	}
-	f.wantNoDifference(f.recover(), 8)
-	f.wantShown(before)
+	f.wantRecovered(8, before)
 	f.startConsumers(1)
 	f.await("meanwhile", domain.OrderRejected)
 	f.audit()
@@ -136,13 +144,10 @@ func TestRecoverRepeatsTimeoutsHoldsAndRefundsAsTheyWereAnnounced(t *testing.T) 
 	must(pintuan.Run(t.Context(), "expiry", f.storage.With("release")))(t)
 	f.await("unpaid", domain.OrderClosed)
 	f.place("sale", "last-unit")
-	before := f.shown("late", "held", "unpaid", "cancelled", "too-soon", "overtaken", "last-unit")
+	before := f.rollBackTo(backup, "late", "held", "unpaid", "cancelled", "too-soon", "overtaken", "last-unit")
 	wantWords(t, "the story", before["held"]+before["too-soon"]+before["late"], `"status":"paid"`, "sold_out", "late_payment")
-	f.settle()
-	f.restore(backup)
 
-	f.wantNoDifference(f.recover(), 12)
-	f.wantShown(before)
+	f.wantRecovered(12, before)
 	if events := f.number("SELECT COUNT(*) FROM outbox WHERE destination = 'events'"); events != 0 {
 		t.Errorf("%d packs of events would be announced again", events)
 	}
@@ -152,10 +157,7 @@ func TestRecoverRepeatsTimeoutsHoldsAndRefundsAsTheyWereAnnounced(t *testing.T) 
 }
 
 func TestRecoverNamesWhatWasLostWithTheOrdersAndListsWhatDiffers(t *testing.T) {
-	t.Parallel()
-	f := newFleet(t)
-	f.startConsumers(1)
-	f.stock(1)
+	f := newStockedFleet(t, 1)
 	backup := f.dump()
 	setUp := func() {
 		f.open("sale", domain.Hour, domain.Hour)
@@ -170,9 +172,7 @@ func TestRecoverNamesWhatWasLostWithTheOrdersAndListsWhatDiffers(t *testing.T) {
 	restock()
 	f.pay(f.request("sale", "with-coupon", func(request *domain.Place) { request.CouponID = "off" }))
 	f.pay(f.place("sale", "last"))
-	before := f.shown("first", "sold-out", "last")
-	f.settle()
-	f.restore(backup)
+	before := f.rollBackTo(backup, "first", "sold-out", "last")
 
 	wantRefusal(t, "recover", f.options, "nothing was changed", "activity sale ", "coupon off", "it was sold at 990", "needs at least 2 more in stock")
 	if orders := f.number("SELECT COUNT(*) FROM orders"); orders != 0 {
@@ -200,9 +200,7 @@ func TestRecoverNamesWhatWasLostWithTheOrdersAndListsWhatDiffers(t *testing.T) {
 func TestInterruptedRecoveryKeepsTheHaltAndCanBeRepeated(t *testing.T) {
 	f := newSale(t, 6)
 	backup := f.dump()
-	before := f.shown(f.sellPairs(6)...)
-	f.settle()
-	f.restore(backup)
+	before := f.rollBackTo(backup, f.sellPairs(6)...)
 	db := must(store.Open(t.Context(), store.Config{URL: f.database}))(t)
 	defer db.Close()
 
@@ -221,8 +219,7 @@ func TestInterruptedRecoveryKeepsTheHaltAndCanBeRepeated(t *testing.T) {
 		t.Fatalf("after %d commands, the run that could not report returned %v", replayed, err)
 	}
 	f.awaitHalted(f.api)
-	f.wantNoDifference(f.recover(), 0)
-	f.wantShown(before)
+	f.wantRecovered(0, before)
 	check(t, f.client.Ready(t.Context()))
 }
 
@@ -251,8 +248,7 @@ func TestDumpFromBeforeTheUpgradeIsRecovered(t *testing.T) {
 	f.restore(backup)
 	f.awaitHalted(f.consumers[0])
 	f.stopConsumers()
-	f.wantNoDifference(f.recover(), 8)
-	f.wantShown(before)
+	f.wantRecovered(8, before)
 	f.startConsumers(1)
 	f.audit()
 }
@@ -265,8 +261,7 @@ func TestRecoverOnRedisListsTheOrdersThatItCannotReplay(t *testing.T) {
 	f.open("sale", domain.Hour, domain.Hour)
 	backup := f.dump()
 	order := f.pay(f.place("sale", "gone"))
-	f.settle()
-	f.restore(backup)
+	f.rollBackTo(backup)
 	f.awaitHalted(f.api)
 
 	wantRefusal(t, "recover", f.options, "no longer has records", "--skip-lost")
