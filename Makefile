@@ -30,7 +30,7 @@ mutations: stack-up ## Put six faults into the code, one at a time, and show whi
 	$(STACK_ENV) && bin/mutations
 
 fuzz: ## Fuzz each decoder (FUZZTIME=20s each)
-	for target in broker:Command broker:Event broker/kafka:Batch; do \
+	for target in broker:Command broker:Event broker/kafka/internal/group:Batch; do \
 		go test ./$${target%:*} -run '^$$' -fuzz "^FuzzDecode$${target#*:}\$$" -fuzztime $(or $(FUZZTIME),20s) -parallel 1 || exit; done
 
 lint: bin/.golangci-lint-$(LINT_VERSION) ## Run golangci-lint, installing it on first use

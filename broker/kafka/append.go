@@ -12,6 +12,7 @@ import (
 	kafkago "github.com/segmentio/kafka-go"
 
 	"github.com/pintuan-go/pintuan/broker"
+	"github.com/pintuan-go/pintuan/broker/kafka/internal/wire"
 )
 
 // maxWriteBytes keeps a write well under a broker's default limit of 1 MiB. A topic with a lower limit gets smaller writes.
@@ -35,7 +36,7 @@ func (l *Log) Append(ctx context.Context, lane broker.Lane, records []broker.Rec
 	writer, err := l.writer(ctx, lane)
 	if err == nil {
 		// Only here, and not between a call's writes: a large call might never finish, and be repeated for ever.
-		err = l.writeThrottle.wait(ctx)
+		err = l.writeThrottle.Wait(ctx)
 	}
 	if err != nil {
 		return broker.NotQueued(err)
@@ -53,7 +54,7 @@ func (l *Log) writer(ctx context.Context, lane broker.Lane) (*laneWriter, error)
 	case writer == nil:
 		return l.openWriter(ctx, lane)
 	case !writer.addressed && writer.dueForRecount():
-		l.addWriter(lane, l.cachedPartitions(ctx, l.Topic(lane)))
+		l.addWriter(lane, wire.CachedPartitionCount(ctx, l.client, l.Topic(lane)))
 		return l.writer(ctx, lane)
 	}
 	return writer, nil
@@ -108,7 +109,7 @@ type laneWriter struct {
 // dueForRecount is true for one caller in each period.
 func (w *laneWriter) dueForRecount() bool {
 	last := w.countedAt.Load()
-	return time.Since(*last) >= recountEvery && w.countedAt.CompareAndSwap(last, new(time.Now()))
+	return time.Since(*last) >= wire.RecountInterval && w.countedAt.CompareAndSwap(last, new(time.Now()))
 }
 
 func (w *laneWriter) destination(record broker.Record) int {

@@ -3,23 +3,20 @@ package kafka
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"maps"
 	"slices"
 
 	kafkago "github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol/describegroups"
 
 	"github.com/pintuan-go/pintuan/broker"
+	"github.com/pintuan-go/pintuan/broker/kafka/internal/group"
+	"github.com/pintuan-go/pintuan/broker/kafka/internal/wire"
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-const (
-	describeGroupsVersion = 2
-	// scanRecords bounds what Scan holds, however well a fetch was compressed.
-	scanRecords = 1000
-)
+// scanRecords is the most records that Scan holds at a time, however well a fetch was compressed.
+const scanRecords = 1000
 
 var _ broker.Archive = (*Log)(nil)
 
@@ -54,7 +51,7 @@ func (l *Log) Scan(ctx context.Context, lane broker.Lane, id int, from, to int64
 		p, next := l.partition(lane, id), from
 		var chunk []broker.Record
 		collect := func(record broker.Record) error {
-			if record.Position.Partition = id; record.Position.Offset >= next && record.Position.Offset < to {
+			if record.Position.Offset < to {
 				chunk = append(chunk, record)
 			}
 			if len(chunk) < scanRecords {
@@ -67,9 +64,9 @@ func (l *Log) Scan(ctx context.Context, lane broker.Lane, id int, from, to int64
 			return nil
 		}
 		for next < to {
-			reply, err := retryBriefly(ctx, l, "read "+p.String(), func() (fetched, error) { return p.fetch(ctx, next, fetchBytes) })
+			records, err := retryBriefly(ctx, l, "read "+p.String(), func() (group.Records, error) { return l.groups.Fetch(ctx, p.Partition, next) })
 			if err == nil {
-				err = reply.walk(collect, func(end int64) { next = max(next, end) })
+				next, err = records(collect)
 			}
 			if err != nil {
 				if !errors.Is(err, errStopped) {
@@ -87,18 +84,7 @@ func (l *Log) Scan(ctx context.Context, lane broker.Lane, id int, from, to int64
 // Members implements broker.Archive.
 func (l *Log) Members(ctx context.Context, lane broker.Lane, group string) (int, error) {
 	id := l.GroupID(lane, group)
-	return retryBriefly(ctx, l, "describe group "+id, func() (int, error) {
-		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-		defer cancel()
-		reply, err := ask[*describegroups.Response](ctx, l, id, describeGroupsVersion, &describegroups.Request{Groups: []string{id}})
-		if err != nil {
-			return 0, err
-		}
-		if len(reply.Groups) != 1 {
-			return 0, fmt.Errorf("the broker described %d groups", len(reply.Groups))
-		}
-		return len(reply.Groups[0].Members), refusal(reply.Groups[0].ErrorCode)
-	})
+	return retryBriefly(ctx, l, "describe group "+id, func() (int, error) { return l.groups.CountMembers(ctx, id) })
 }
 
 // SkipLost implements broker.Archive.
@@ -109,16 +95,16 @@ func (l *Log) SkipLost(ctx context.Context, lane broker.Lane, group string) ([]i
 	if err := errors.Join(marksErr, startsErr, endsErr); err != nil {
 		return nil, err
 	}
-	moves := map[int]checkpoint{}
+	moves := map[int]wire.Checkpoint{}
 	for id, start := range starts {
 		if marks.Resume[id] < start || marks.Resume[id] > ends[id] {
-			moves[id] = checkpoint{resume: start}
+			moves[id] = wire.Checkpoint{Resume: start}
 		}
 	}
 	if len(moves) == 0 {
 		return nil, nil
 	}
 	return retryBriefly(ctx, l, "move group "+l.GroupID(lane, group), func() ([]int, error) {
-		return slices.Sorted(maps.Keys(moves)), l.outsider(lane, l.GroupID(lane, group)).commit(ctx, moves)
+		return slices.Sorted(maps.Keys(moves)), l.groups.StoreOffsets(ctx, l.GroupID(lane, group), l.Topic(lane), wire.Commits(moves))
 	})
 }

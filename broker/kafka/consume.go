@@ -3,100 +3,59 @@ package kafka
 import (
 	"context"
 	"errors"
-	"sync"
-	"time"
+	"fmt"
 
+	"github.com/cenkalti/backoff/v5"
 	kafkago "github.com/segmentio/kafka-go"
 
 	"github.com/pintuan-go/pintuan/broker"
+	"github.com/pintuan-go/pintuan/broker/kafka/internal/group"
+	"github.com/pintuan-go/pintuan/broker/kafka/internal/wire"
 )
 
-// lastStoreTimeout keeps the end of a generation within a session, and a shutdown short, when Kafka does not answer.
-const lastStoreTimeout = 5 * time.Second
-
-// errShareChanged ends a generation, but not Consume.
-var errShareChanged = errors.New("the member's share has changed")
-
-// Consume implements broker.Log. It delivers no record of an open or aborted
-// Kafka transaction. If work returns nil unasked, so does Consume.
+// Consume implements broker.Log. It delivers no record of an open or aborted Kafka
+// transaction. If work returns nil before its context has ended, Consume returns nil too.
 func (l *Log) Consume(ctx context.Context, lane broker.Lane, group string, work func(context.Context, broker.Reader) error) error {
 	if _, err := l.Partitions(ctx, lane); err != nil {
-		return unlessEnded(ctx, err)
-	}
-	membership := &membership{log: l, lane: lane, group: group}
-	defer membership.leave(ctx)
-	m := member{log: l, lane: lane, work: work}
-	for {
-		generation, err := membership.join(ctx)
-		if err != nil {
-			return unlessEnded(ctx, err)
+		if ctx.Err() != nil {
+			return nil
 		}
-		if err := m.serve(ctx, generation); !errors.Is(err, errShareChanged) {
-			return err
-		}
-	}
-}
-
-func unlessEnded(ctx context.Context, err error) error {
-	if ctx.Err() != nil && !errors.Is(err, broker.ErrFatal) {
-		return nil
-	}
-	return err
-}
-
-type member struct {
-	log  *Log
-	lane broker.Lane
-	work func(context.Context, broker.Reader) error
-}
-
-// serve stores the offsets before it returns, and so before the group can rebalance.
-func (m member) serve(ctx context.Context, generation *generation) error {
-	share, end := context.WithCancelCause(ctx)
-	defer end(nil)
-	reader := newReader(generation)
-	// A commit under way is let finish, or it could land after the last one and move the offsets back.
-	storing, stopStoring := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopStoring()
-	wait := m.feed(share, storing, reader, end)
-	err := unlessEnded(share, m.work(share, reader))
-	interruption := unlessEnded(ctx, context.Cause(share))
-	end(nil)
-	defer time.AfterFunc(lastStoreTimeout, stopStoring).Stop()
-	wait()
-
-	unstored := reader.store(storing)
-	if err == nil && interruption == nil {
-		return unstored
-	}
-	if unstored != nil {
-		m.warnUnstored(ctx, unstored)
-	}
-	if err != nil {
 		return err
 	}
-	return interruption
+	return l.groups.Consume(ctx, l.subscription(lane, l.GroupID(lane, group)), work)
 }
 
-// feed fills the reader, stores its commits and sends heartbeats until ctx ends. It returns a function that waits for that.
-func (m member) feed(ctx, storing context.Context, reader *reader, fail func(error)) func() {
-	var running sync.WaitGroup
-	running.Go(func() {
-		reader.generation.keepAlive(ctx)
-		fail(errShareChanged)
-	})
-	for id, start := range reader.generation.starts {
-		follower := &follower{partition: m.log.partition(m.lane, id), reader: reader, next: start.resume}
-		if start.resume == kafkago.FirstOffset && m.lane != broker.EventLane && m.lane != timerLane {
-			// Starting at the oldest record that is left would skip commands in silence.
-			follower.next = 0
+func (l *Log) subscription(lane broker.Lane, groupID string) group.Subscription {
+	s := group.Subscription{GroupID: groupID, Topic: l.Topic(lane), DefaultOffset: kafkago.FirstOffset}
+	s.CountPartitions = func(ctx context.Context) (int, error) {
+		count, err := l.Partitions(ctx, lane)
+		if errors.Is(err, errNotMigrated) {
+			return 0, backoff.Permanent(err)
 		}
-		running.Go(func() { fail(follower.run(ctx)) })
+		return count, err
 	}
-	running.Go(func() { reader.keepStoring(ctx, storing, func(err error) { m.warnUnstored(ctx, err) }) })
-	return running.Wait
+	switch {
+	case l.isDelayed():
+		s.OnOutOfRange, s.DueAt = l.warnOfLostTimers, l.dueAt
+	case lane == broker.EventLane:
+		s.OnOutOfRange = failOutOfRange(groupID, "stop the group and run kafka-consumer-groups.sh --reset-offsets --to-earliest")
+	default:
+		// Starting at the oldest record that is left would silently skip deleted commands.
+		s.DefaultOffset = 0
+		s.OnOutOfRange = failOutOfRange(groupID, "stop the consumers and run `pintuan recover --skip-lost`")
+	}
+	return s
 }
 
-func (m member) warnUnstored(ctx context.Context, err error) {
-	m.log.config.Logger.WarnContext(ctx, "Kafka did not take the offsets; some records may be read again", "error", err)
+// failOutOfRange returns a Subscription.OnOutOfRange that stops Consume, and tells the operator how to go on.
+func failOutOfRange(groupID, howToSkip string) func(context.Context, wire.Partition, int64, kafkago.PartitionOffsets) error {
+	return func(_ context.Context, _ wire.Partition, offset int64, bounds kafkago.PartitionOffsets) error {
+		if offset < bounds.FirstOffset {
+			return fmt.Errorf("%w: offsets %d to %d were deleted before group %s read them; to go on without them, "+
+				"%s, then have their senders send them again",
+				broker.ErrFatal, offset, bounds.FirstOffset-1, groupID, howToSkip)
+		}
+		return fmt.Errorf("%w: group %s is at offset %d but the log ends at %d, so the topic was recreated or lost records; to read what it holds, %s",
+			broker.ErrFatal, groupID, offset, bounds.LastOffset, howToSkip)
+	}
 }

@@ -8,6 +8,7 @@ import (
 	kafkago "github.com/segmentio/kafka-go"
 
 	"github.com/pintuan-go/pintuan/broker"
+	"github.com/pintuan-go/pintuan/broker/kafka/internal/wire"
 	"github.com/pintuan-go/pintuan/domain"
 )
 
@@ -67,31 +68,18 @@ func (l *Log) checkDelays(partitions int) error {
 	return nil
 }
 
-// hold hands over what came before record, and sleeps until its delay has passed.
-func (f *follower) hold(ctx context.Context, record broker.Record) error {
-	if f.id >= len(f.log.delays) {
-		return nil
+// dueAt returns the time, on this machine's clock, at which a record has waited for its partition's delay.
+func (l *Log) dueAt(record broker.Record, fetchedAt time.Time) time.Time {
+	if record.Position.Partition >= len(l.delays) {
+		return fetchedAt
 	}
-	// Whatever the broker's clock says, the record was appended before it was fetched.
-	age := max(f.fetchedAt.Sub(time.UnixMilli(int64(record.Time)-f.log.skew.Load())), 0)
-	due := f.fetchedAt.Add(f.log.delays[f.id].Std() - age)
-	if time.Until(due) <= 0 {
-		return nil
-	}
-	if err := f.handOver(ctx); err != nil {
-		return err
-	}
-	select {
-	case <-time.After(time.Until(due)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	// The age cannot be negative, whatever the broker's clock says: the record was appended before it was fetched.
+	age := max(fetchedAt.Sub(time.UnixMilli(int64(record.Time)-l.skew.Load())), 0)
+	return fetchedAt.Add(l.delays[record.Position.Partition].Std() - age)
 }
 
-// startOver goes on from the oldest record, where a lane of commands would stop for an operator.
-func (f *follower) startOver(ctx context.Context) {
-	f.log.config.Logger.WarnContext(ctx, "Kafka has lost timers; the sweep closes what they were for", "partition", f.String(), "offset", f.next)
-	f.next = kafkago.FirstOffset
-	f.reader.marks.start(f.id, checkpoint{resume: f.next})
+// warnOfLostTimers lets reading continue at the oldest record. Unlike a lost command, a lost timer needs no operator.
+func (l *Log) warnOfLostTimers(ctx context.Context, partition wire.Partition, offset int64, _ kafkago.PartitionOffsets) error {
+	l.config.Logger.WarnContext(ctx, "Kafka has lost timers; the sweep closes what they were for", "partition", partition.String(), "offset", offset)
+	return nil
 }

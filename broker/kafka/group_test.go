@@ -4,7 +4,6 @@ package kafka
 
 import (
 	"context"
-	"errors"
 	"net"
 	"sync/atomic"
 	"syscall"
@@ -14,6 +13,8 @@ import (
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/protocol/heartbeat"
+	"github.com/segmentio/kafka-go/protocol/joingroup"
+	"github.com/segmentio/kafka-go/protocol/leavegroup"
 
 	"github.com/pintuan-go/pintuan/broker"
 )
@@ -42,17 +43,69 @@ func (f *failover) RoundTrip(ctx context.Context, addr net.Addr, request kafkago
 	return f.RoundTripper.RoundTrip(ctx, addr, request)
 }
 
-// untilDone calls work for each generation, until it returns true.
-func untilDone(t *testing.T, log *Log, work func(context.Context, *generation) bool) {
+// spy records a log's group and fetch traffic.
+type spy struct {
+	kafkago.RoundTripper
+	memberID atomic.Pointer[string]
+	fetches  atomic.Int32
+	// leaves receives the error code of each reply to a LeaveGroup.
+	leaves chan kafkago.Error
+}
+
+func spyOn(log *Log) *spy {
+	s := &spy{RoundTripper: log.client.Transport, leaves: make(chan kafkago.Error, 100)}
+	log.client.Transport = s
+	return s
+}
+
+func (s *spy) RoundTrip(ctx context.Context, addr net.Addr, request kafkago.Request) (kafkago.Response, error) {
+	if request.ApiKey() == protocol.Fetch {
+		s.fetches.Add(1)
+	}
+	response, err := s.RoundTripper.RoundTrip(ctx, addr, request)
+	switch reply := response.(type) {
+	case *joingroup.Response:
+		s.memberID.Store(&reply.MemberID)
+	case *leavegroup.Response:
+		s.leaves <- kafkago.Error(reply.ErrorCode)
+	}
+	return response, err
+}
+
+// evict removes a member from the group without its knowledge, and unseen by a spy.
+func evict(t *testing.T, log *Log, memberID string) {
+	t.Helper()
+	_, err := log.transport.RoundTrip(t.Context(), log.client.Addr, &leavegroup.Request{
+		GroupID: log.GroupID(broker.OrderLane, "g"), Members: []leavegroup.RequestMember{{MemberID: memberID}},
+	})
+	must(t, err)
+}
+
+// consumeUntil calls work once in each generation, until it returns true.
+func consumeUntil(t *testing.T, log *Log, work func(context.Context, broker.Reader) bool) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	must(t, log.Consume(ctx, broker.OrderLane, "g", func(ctx context.Context, r broker.Reader) error {
-		if !work(ctx, r.(*reader).generation) {
+	t.Cleanup(cancel) // Not deferred, since a failed leave is retried only while ctx lasts.
+	must(t, log.Consume(ctx, broker.OrderLane, "g", func(ctx context.Context, reader broker.Reader) error {
+		if !work(ctx, reader) {
 			<-ctx.Done()
 		}
 		return nil
 	}), ctx.Err())
+}
+
+// readsPartitions writes to each of the first count partitions, and reports whether reader delivers from them all.
+func readsPartitions(ctx context.Context, t *testing.T, log *Log, reader broker.Reader, count int) bool {
+	t.Helper()
+	for id := range count {
+		must(t, log.partition(broker.OrderLane, id).produce(t.Context(), make([]broker.Record, 1)))
+	}
+	seen := broker.Offsets{}
+	for len(seen) < count && ctx.Err() == nil {
+		records, _ := reader.Fetch(ctx, count)
+		seen.Raise(broker.OffsetsAfter(records))
+	}
+	return len(seen) == count
 }
 
 func TestMemberKeepsItsShareWhileTheCoordinatorMoves(t *testing.T) {
@@ -60,7 +113,7 @@ func TestMemberKeepsItsShareWhileTheCoordinatorMoves(t *testing.T) {
 	log := migrated(t, 2)
 	moving := &failover{RoundTripper: log.transport, over: make(chan struct{})}
 	log.client.Transport = moving
-	untilDone(t, log, func(ctx context.Context, _ *generation) bool {
+	consumeUntil(t, log, func(ctx context.Context, _ broker.Reader) bool {
 		select {
 		case <-moving.over:
 		case <-ctx.Done():
@@ -73,40 +126,54 @@ func TestMemberKeepsItsShareWhileTheCoordinatorMoves(t *testing.T) {
 func TestDroppedMemberJoinsAgainUnderANewID(t *testing.T) {
 	t.Parallel()
 	log, dropped := migrated(t, 2), ""
-	untilDone(t, log, func(_ context.Context, g *generation) bool {
+	spy := spyOn(log)
+	consumeUntil(t, log, func(ctx context.Context, reader broker.Reader) bool {
+		id := *spy.memberID.Load()
 		if dropped == "" {
-			dropped = g.member
-			must(t, (&membership{log: log, lane: broker.OrderLane, group: "g", id: dropped}).leaveOnce(t.Context()))
+			dropped = id
+			evict(t, log, id)
 		}
-		return g.member != dropped && len(g.starts) == 2
+		return id != dropped && readsPartitions(ctx, t, log, reader, 2)
 	})
 }
 
 func TestAddedPartitionsAreSharedOut(t *testing.T) {
 	t.Parallel()
 	log, grown := migrated(t, 1), false
-	untilDone(t, log, func(_ context.Context, g *generation) bool {
+	topic := log.Topic(broker.OrderLane)
+	consumeUntil(t, log, func(ctx context.Context, reader broker.Reader) bool {
 		if !grown {
 			grown = true
-			reply, err := log.client.CreatePartitions(t.Context(), &kafkago.CreatePartitionsRequest{Topics: []kafkago.TopicPartitionsConfig{{Name: g.topic, Count: 3}}})
+			reply, err := log.client.CreatePartitions(t.Context(), &kafkago.CreatePartitionsRequest{Topics: []kafkago.TopicPartitionsConfig{{Name: topic, Count: 3}}})
 			must(t, err)
-			must(t, reply.Errors[g.topic])
+			must(t, reply.Errors[topic])
 		}
-		return len(g.starts) == 3
+		return readsPartitions(ctx, t, log, reader, 3)
 	})
 }
 
 func TestRefusedLeaveIsNotTakenForDone(t *testing.T) {
 	t.Parallel()
 	log := migrated(t, 1)
-	untilDone(t, log, func(ctx context.Context, _ *generation) bool {
-		stranger := &membership{log: log, lane: broker.OrderLane, group: "g", id: "stranger"}
-		if err := stranger.leaveOnce(ctx); !errors.Is(err, kafkago.UnknownMemberId) {
-			t.Errorf("got %v", err)
-		}
+	spy := spyOn(log)
+	consumeUntil(t, log, func(context.Context, broker.Reader) bool {
+		evict(t, log, *spy.memberID.Load())
 		return true
 	})
+	for _, attempt := range []string{"first", "second"} {
+		select {
+		case code := <-spy.leaves:
+			if code != kafkago.UnknownMemberId {
+				t.Errorf("the %s attempt to leave gave %v", attempt, code)
+			}
+		case <-time.After(30 * time.Second):
+			t.Fatalf("there was no %s attempt to leave", attempt)
+		}
+	}
 }
+
+// longestWait is the longest timeout of any request, that of JoinGroup.
+const longestWait = 10 * time.Second
 
 // timedConn counts the reads that could wait for ever.
 type timedConn struct {
@@ -116,7 +183,7 @@ type timedConn struct {
 }
 
 func (c *timedConn) SetDeadline(at time.Time) error {
-	c.bounded = !at.IsZero() && time.Until(at) <= joinTimeout
+	c.bounded = !at.IsZero() && time.Until(at) <= longestWait
 	return c.Conn.SetDeadline(at)
 }
 
@@ -137,8 +204,8 @@ func TestConsumeNeverWaitsLongForASilentBroker(t *testing.T) {
 	}
 	log.distrustConnections()
 	must(t, log.Append(t.Context(), broker.OrderLane, make([]broker.Record, 1)))
-	must(t, read(t, log, 1, func(broker.Record) { time.Sleep(2 * heartbeatEvery) }))
+	must(t, read(t, log, 1, func(broker.Record) { time.Sleep(500 * time.Millisecond) }))
 	if reads.Load() == 0 || unbounded.Load() > 0 {
-		t.Errorf("%d of %d reads had no deadline within %v", unbounded.Load(), reads.Load(), joinTimeout)
+		t.Errorf("%d of %d reads had no deadline within %v", unbounded.Load(), reads.Load(), longestWait)
 	}
 }

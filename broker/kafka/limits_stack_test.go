@@ -73,6 +73,7 @@ func underQuota(t *testing.T, quota string) (*Log, *bytes.Buffer) {
 	})
 	must(t, err)
 	log.transport.ClientID = stacktest.UniqueName()
+	log.groups = log.newGroupClient()
 	alter := func(remove bool) {
 		reply, err := log.client.AlterClientQuotas(context.WithoutCancel(t.Context()), &kafkago.AlterClientQuotasRequest{Entries: []kafkago.AlterClientQuotaEntry{{
 			Entities: []kafkago.AlterClientQuotaEntity{{EntityType: "client-id", EntityName: log.transport.ClientID}},
@@ -118,10 +119,10 @@ func TestAReadQuotaIsHonouredAndNamed(t *testing.T) {
 	defer cancel()
 	// The first fetch is within the burst that a broker allows, and the second is worth a pause of 8 s.
 	for range 2 {
-		_, err := log.partition(broker.OrderLane, 0).fetch(ctx, 0, fetchBytes)
+		_, err := log.groups.Fetch(ctx, log.partition(broker.OrderLane, 0).Partition, 0)
 		must(t, err)
 	}
-	if _, err := log.partition(broker.OrderLane, 0).fetch(ctx, 0, fetchBytes); err == nil || !strings.Contains(err.Error(), "consumer_byte_rate") {
+	if _, err := log.groups.Fetch(ctx, log.partition(broker.OrderLane, 0).Partition, 0); err == nil || !strings.Contains(err.Error(), "consumer_byte_rate") {
 		t.Errorf("a fetch within the pause gave %v", err)
 	}
 	if backlog, err := log.Backlog(ctx, broker.OrderLane, "g"); err != nil || backlog.Records != 9 {

@@ -17,13 +17,12 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/pintuan-go/pintuan/broker"
+	"github.com/pintuan-go/pintuan/broker/kafka/internal/group"
+	"github.com/pintuan-go/pintuan/broker/kafka/internal/wire"
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-const (
-	clientID       = "pintuan"
-	requestTimeout = 7 * time.Second
-)
+const clientID = "pintuan"
 
 // Log is a broker.Log on Kafka. It is safe for concurrent use.
 type Log struct {
@@ -31,10 +30,12 @@ type Log struct {
 	cluster   cluster
 	transport *kafkago.Transport
 	client    *kafkago.Client
+	// groups does all fetching, and everything to do with consumer groups except reading their offsets.
+	groups group.Client
 	// delays has one for each partition in the log of a Delayed, and is empty in any other.
 	delays []domain.Duration
 
-	writeThrottle, readThrottle *throttle
+	writeThrottle *wire.Throttle
 
 	// skew is how many milliseconds the brokers' clock is ahead of ours, as of the last append.
 	skew atomic.Int64
@@ -59,18 +60,22 @@ func openLog(ctx context.Context, config Config, delays []domain.Duration) (*Log
 		return nil, err
 	}
 	l := &Log{config: config, cluster: cluster, delays: delays, writers: map[broker.Lane]*laneWriter{}}
-	l.writeThrottle = &throttle{quota: "producer_byte_rate", logger: config.Logger}
-	l.readThrottle = &throttle{quota: "consumer_byte_rate", logger: config.Logger}
+	l.writeThrottle = wire.NewThrottle("producer_byte_rate", config.Logger)
 	// The transport learns of a new leader only when its metadata expires.
 	l.transport = &kafkago.Transport{
 		ClientID: clientID, MetadataTTL: time.Second, MetadataTopics: l.topics(), TLS: cluster.tls, SASL: cluster.sasl,
 	}
-	l.client = &kafkago.Client{Addr: kafkago.TCP(cluster.brokers...), Transport: quotaTransport{l.transport, l.writeThrottle}, Timeout: requestTimeout}
+	l.client = &kafkago.Client{Addr: kafkago.TCP(cluster.brokers...), Transport: quotaTransport{l.transport, l.writeThrottle}, Timeout: wire.RequestTimeout}
+	l.groups = l.newGroupClient()
 	if err := l.greet(ctx); err != nil {
 		l.transport.CloseIdleConnections()
 		return nil, cluster.explain(ctx, err)
 	}
 	return l, nil
+}
+
+func (l *Log) newGroupClient() group.Client {
+	return group.New(group.Config{Kafka: l.client, ClientID: l.transport.ClientID, Logger: l.config.Logger, Retry: l.retry})
 }
 
 // Close fails the appends under way and closes the connections. End every Consume first.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	kafkago "github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol/offsetcommit"
 
 	"github.com/pintuan-go/pintuan/broker"
 )
@@ -43,13 +42,8 @@ func (l *Log) Owner(ctx context.Context) (broker.Owner, error) {
 func (l *Log) SetOwner(ctx context.Context, owner broker.Owner) error {
 	patience, cancel := context.WithTimeout(ctx, migrateTimeout)
 	defer cancel()
-	stored := []offsetcommit.RequestPartition{{CommittedMetadata: fmt.Sprintf(broker.OwnerForm, owner.Database, owner.Epoch)}}
+	stored := []kafkago.OffsetCommit{{Metadata: fmt.Sprintf(broker.OwnerForm, owner.Database, owner.Epoch)}}
 	return l.retry(patience, "store the offsets of group "+l.ownerGroup(), func() error {
-		return l.outsider(broker.ControlLane, l.ownerGroup()).storeOffsets(ctx, stored)
+		return l.groups.StoreOffsets(ctx, l.ownerGroup(), l.Topic(broker.ControlLane), stored)
 	})
-}
-
-// outsider stores offsets as no member, which Kafka allows while a group is empty.
-func (l *Log) outsider(lane broker.Lane, groupID string) *generation {
-	return &generation{log: l, topic: l.Topic(lane), group: groupID, id: -1}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/segmentio/kafka-go/protocol/produce"
 
 	"github.com/pintuan-go/pintuan/broker"
+	"github.com/pintuan-go/pintuan/broker/kafka/internal/wire"
 )
 
 const (
@@ -22,19 +23,16 @@ const (
 	compressFromBytes = 16 << 10
 )
 
-// partition addresses one partition of a topic.
+// partition is one partition of a lane's topic.
 type partition struct {
-	log   *Log
-	lane  broker.Lane
-	topic string
-	id    int
+	wire.Partition
+	log  *Log
+	lane broker.Lane
 }
 
 func (l *Log) partition(lane broker.Lane, id int) partition {
-	return partition{log: l, lane: lane, topic: l.Topic(lane), id: id}
+	return partition{Partition: wire.Partition{Topic: l.Topic(lane), ID: id}, log: l, lane: lane}
 }
-
-func (p partition) String() string { return fmt.Sprintf("partition %d of %s", p.id, p.topic) }
 
 // produce writes one batch. A retry may write it twice.
 func (p partition) produce(ctx context.Context, records []broker.Record) error {
@@ -42,7 +40,7 @@ func (p partition) produce(ctx context.Context, records []broker.Record) error {
 	patience, cancel := context.WithTimeout(ctx, produceTimeout)
 	defer cancel()
 	now, maybeWritten := time.Now(), false
-	err := p.log.retry(patience, "append to "+p.topic, func() error {
+	err := p.log.retry(patience, "append to "+p.Topic, func() error {
 		err := p.produceOnce(ctx, records, now)
 		maybeWritten = maybeWritten || !wroteNothing(err)
 		return err
@@ -63,7 +61,7 @@ func isTooLarge(err error) bool {
 
 func (p partition) produceOnce(ctx context.Context, records []broker.Record, now time.Time) error {
 	reply, err := p.log.client.Produce(ctx, &kafkago.ProduceRequest{
-		Topic: p.topic, Partition: p.id, RequiredAcks: kafkago.RequireAll,
+		Topic: p.Topic, Partition: p.ID, RequiredAcks: kafkago.RequireAll,
 		Compression: compressionFor(records), Records: &recordSource{rest: records, now: now, events: p.lane == broker.EventLane},
 	})
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/segmentio/kafka-go/protocol/metadata"
 
 	"github.com/pintuan-go/pintuan/broker"
+	"github.com/pintuan-go/pintuan/broker/kafka/internal/wire"
 )
 
 const (
@@ -153,7 +154,7 @@ func (l *Log) existing(ctx context.Context, topics ...string) ([]metadata.Respon
 }
 
 func (l *Log) describe(ctx context.Context, topics ...string) (*metadata.Response, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, wire.RequestTimeout)
 	defer cancel()
 	call := &metadataCall{topics: topics}
 	if _, err := l.transport.RoundTrip(ctx, l.client.Addr, call); err != nil {

@@ -11,10 +11,10 @@ import (
 
 func TestATraceHeaderComesBackFromKafka(t *testing.T) {
 	log := migrated(t, 1)
-	must(t, log.Append(t.Context(), broker.OrderLane, []broker.Record{{Value: []byte("{}"), TraceParent: []byte("one")}, {Value: []byte("{}")}}))
+	must(t, log.Append(t.Context(), broker.OrderLane, []broker.Record{{Value: []byte("{}"), TraceParent: []byte("one")}, {Value: []byte("{}")}, {Value: []byte("{}"), TraceParent: []byte("two")}}))
 	var got []string
-	must(t, read(t, log, 2, func(record broker.Record) { got = append(got, string(record.TraceParent)) }))
-	if !slices.Equal(got, []string{"one", ""}) {
+	must(t, read(t, log, 3, func(record broker.Record) { got = append(got, string(record.TraceParent)) }))
+	if !slices.Equal(got, []string{"one", "", "two"}) {
 		t.Errorf("read %q", got)
 	}
 }

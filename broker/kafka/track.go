@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pintuan-go/pintuan/broker"
+	"github.com/pintuan-go/pintuan/broker/kafka/internal/wire"
 )
 
 const (
@@ -34,22 +35,31 @@ func (l *Log) Ends(ctx context.Context, lane broker.Lane) (broker.Offsets, error
 // Marks implements broker.Tracker.
 func (l *Log) Marks(ctx context.Context, lane broker.Lane, group string) (broker.Marks, error) {
 	return retryBriefly(ctx, l, "read the offsets of group "+l.GroupID(lane, group), func() (broker.Marks, error) {
-		stored, err := l.committed(ctx, lane, group)
+		checkpoints, err := l.checkpoints(ctx, lane, group)
 		marks := broker.Marks{Resume: broker.Offsets{}, Committed: broker.Offsets{}}
-		for _, partition := range stored {
-			if partition.Error != nil {
-				return marks, partition.Error
+		for id, at := range checkpoints {
+			if at.Resume > 0 {
+				marks.Resume[id] = at.Resume
 			}
-			at := checkpointOf(partition)
-			if at.resume > 0 {
-				marks.Resume[partition.Partition] = at.resume
-			}
-			if at.committed > 0 {
-				marks.Committed[partition.Partition] = at.committed
+			if at.Committed > 0 {
+				marks.Committed[id] = at.Committed
 			}
 		}
 		return marks, err
 	})
+}
+
+// checkpoints returns a group's checkpoint in every partition of a lane.
+func (l *Log) checkpoints(ctx context.Context, lane broker.Lane, group string) (map[int]wire.Checkpoint, error) {
+	count, err := l.Partitions(ctx, lane)
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]int, count)
+	for id := range ids {
+		ids[id] = id
+	}
+	return wire.LoadCheckpoints(ctx, l.client, l.GroupID(lane, group), l.Topic(lane), ids)
 }
 
 // retryBriefly starts no attempt after briefPatience, and cuts none short.
@@ -66,7 +76,7 @@ func retryBriefly[T any](ctx context.Context, l *Log, what string, try func() (T
 // listOffsets asks every partition for kafkago.FirstOffset, kafkago.LastOffset or the offset of a time. It finds the
 // leaders in the transport's cache. Meanwhile it asks a broker for the count of partitions, and fails if the cache lacks one.
 func (l *Log) listOffsets(ctx context.Context, lane broker.Lane, which int64) (broker.Offsets, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, wire.RequestTimeout)
 	defer cancel()
 	calls, err := l.offsetCalls(ctx, l.Topic(lane), which)
 	if err != nil {
@@ -138,7 +148,7 @@ func (c *offsetsCall) RawExchange(conn io.ReadWriter) (protocol.Message, error) 
 func (c *offsetsCall) addTo(offsets broker.Offsets) error {
 	for _, topic := range c.reply.Topics {
 		for _, partition := range topic.Partitions {
-			if err := refusal(partition.ErrorCode); err != nil {
+			if err := wire.ErrorOf(partition.ErrorCode); err != nil {
 				return fmt.Errorf("partition %d: %w", partition.Partition, err)
 			}
 			offsets[int(partition.Partition)] = partition.Offset

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/broker/brokertest"
+	"github.com/pintuan-go/pintuan/broker/kafka/internal/wire"
 )
 
 func openParallel(t *testing.T) broker.Log {
@@ -47,7 +48,7 @@ func TestPassingMarkersInALaterGenerationKeepsWhatWasCommitted(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	must(t, log.Consume(ctx, broker.OrderLane, "g", func(ctx context.Context, _ broker.Reader) error {
-		for resume := int64(0); resume < 5 && ctx.Err() == nil; <-time.After(storeEvery / 4) {
+		for resume := int64(0); resume < 5 && ctx.Err() == nil; <-time.After(50 * time.Millisecond) {
 			resume, _ = marksOf(t, log)
 		}
 		return nil
@@ -62,7 +63,7 @@ func TestOffsetsThatOthersStoreVouchForNothing(t *testing.T) {
 	log := migrated(t, 1)
 	must(t, log.Append(t.Context(), broker.OrderLane, make([]broker.Record, 9)), read(t, log, 3, func(broker.Record) {}))
 	topic := log.Topic(broker.OrderLane)
-	for _, metadata := range []string{"", fmt.Sprintf(checkpointForm, 3, 3)} {
+	for _, metadata := range []string{"", wire.Commits(map[int]wire.Checkpoint{0: {Resume: 3, Committed: 3}})[0].Metadata} {
 		reply, err := log.client.OffsetCommit(t.Context(), &kafkago.OffsetCommitRequest{
 			GroupID: log.GroupID(broker.OrderLane, "g"), GenerationID: -1, Topics: map[string][]kafkago.OffsetCommit{topic: {{Offset: 7, Metadata: metadata}}},
 		})
@@ -93,7 +94,7 @@ func TestAddedPartitionIsInTheEndsAtOnceAndWrittenToSoon(t *testing.T) {
 	if ends, err := log.Ends(t.Context(), broker.ControlLane); len(ends) != 3 || err != nil {
 		t.Errorf("got %v, %v; want three partitions", ends, err)
 	}
-	log.writers[broker.ControlLane].countedAt.Store(new(time.Now().Add(-recountEvery)))
+	log.writers[broker.ControlLane].countedAt.Store(new(time.Now().Add(-wire.RecountInterval)))
 	must(t, log.Append(t.Context(), broker.ControlLane, records))
 	if ends, err := log.Ends(t.Context(), broker.ControlLane); ends[2] == 0 || err != nil {
 		t.Errorf("got %v, %v; want records in the third partition", ends, err)

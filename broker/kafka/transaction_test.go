@@ -27,7 +27,7 @@ type transactor struct {
 	sequence int
 }
 
-func (p *transactor) persist(t *testing.T, try func(context.Context) error) {
+func (p *transactor) retry(t *testing.T, try func(context.Context) error) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
@@ -44,7 +44,7 @@ func (p *transactor) persist(t *testing.T, try func(context.Context) error) {
 func newTransactor(t *testing.T, log *Log, name string) *transactor {
 	t.Helper()
 	p := &transactor{log: log, id: log.config.Namespace + name}
-	p.persist(t, func(ctx context.Context) error {
+	p.retry(t, func(ctx context.Context) error {
 		reply, err := log.client.InitProducerID(ctx, &kafkago.InitProducerIDRequest{TransactionalID: p.id, TransactionTimeoutMs: 60_000})
 		if err != nil {
 			return err
@@ -58,7 +58,7 @@ func newTransactor(t *testing.T, log *Log, name string) *transactor {
 func (p *transactor) send(t *testing.T, value string) {
 	t.Helper()
 	topic := p.log.Topic(broker.OrderLane)
-	p.persist(t, func(ctx context.Context) error {
+	p.retry(t, func(ctx context.Context) error {
 		reply, err := p.log.client.AddPartitionsToTxn(ctx, &kafkago.AddPartitionsToTxnRequest{
 			TransactionalID: p.id, ProducerID: p.session.ProducerID, ProducerEpoch: p.session.ProducerEpoch,
 			Topics: map[string][]kafkago.AddPartitionToTxn{topic: {{}}},
@@ -68,7 +68,7 @@ func (p *transactor) send(t *testing.T, value string) {
 		}
 		return reply.Topics[topic][0].Error
 	})
-	p.persist(t, func(ctx context.Context) error {
+	p.retry(t, func(ctx context.Context) error {
 		reply, err := p.log.client.RawProduce(ctx, &kafkago.RawProduceRequest{
 			Topic: topic, RequiredAcks: kafkago.RequireAll, TransactionalID: p.id,
 			RawRecords: protocol.RawRecordSet{Reader: bytes.NewReader(p.encode(t, value))},
@@ -100,7 +100,7 @@ func (p *transactor) encode(t *testing.T, value string) []byte {
 
 func (p *transactor) end(t *testing.T, commit bool) {
 	t.Helper()
-	p.persist(t, func(ctx context.Context) error {
+	p.retry(t, func(ctx context.Context) error {
 		reply, err := p.log.client.EndTxn(ctx, &kafkago.EndTxnRequest{
 			TransactionalID: p.id, ProducerID: p.session.ProducerID, ProducerEpoch: p.session.ProducerEpoch, Committed: commit,
 		})
@@ -142,18 +142,23 @@ func TestMarkerAtTheTailIsPassedAndNotFetchedAgain(t *testing.T) {
 	p.send(t, "aborted")
 	p.end(t, false)
 
-	f := &follower{partition: log.partition(broker.OrderLane, 0), reader: newReader(&generation{starts: map[int]checkpoint{0: {}}})}
-	for polls := 0; f.next < 2 && polls < 5; polls++ {
-		must(t, f.poll(t.Context()))
-	}
-	began := time.Now()
-	must(t, f.poll(t.Context()))
-	if waited := time.Since(began); waited < fetchWait/2 {
-		t.Errorf("a fetch at the tail came back after %v", waited)
-	}
-	if got := f.reader.marks.unstored()[0].resume; got != 2 || f.reader.buffer.count != 0 {
-		t.Errorf("would resume at %d with %d records buffered, want 2 and none", got, f.reader.buffer.count)
-	}
+	spy := spyOn(log)
+	consumeUntil(t, log, func(ctx context.Context, reader broker.Reader) bool {
+		for resume := int64(0); resume != 2 && ctx.Err() == nil; <-time.After(50 * time.Millisecond) {
+			resume, _ = marksOf(t, log)
+		}
+		// The broker holds a fetch at the tail for 2 s. One that repeated the marker would return at once.
+		before := spy.fetches.Load()
+		second, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		if records, _ := reader.Fetch(second, 1); len(records) > 0 {
+			t.Errorf("got %v", records)
+		}
+		if fetches := spy.fetches.Load() - before; fetches > 1 {
+			t.Errorf("%d fetches were sent in a second", fetches)
+		}
+		return true
+	})
 }
 
 // deleteBefore sends DeleteRecords version 0, which kafka-go lacks, for partition 0 of the order lane.

@@ -1,4 +1,4 @@
-package kafka
+package group
 
 import (
 	"bytes"

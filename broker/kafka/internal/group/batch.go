@@ -1,4 +1,4 @@
-package kafka
+package group
 
 import (
 	"bufio"
@@ -24,8 +24,8 @@ const (
 	logAppendTime    = 1 << 3
 )
 
-// maxKeptBytes is how much of a record is kept. Compression lets a foreign
-// producer store one of any size; cut short, it is delivered as undecodable.
+// maxKeptBytes limits the size of a decoded record. With compression, another producer can store
+// a record of any size. A longer one is truncated, so the consumer parks it as undecodable.
 const maxKeptBytes = 2 << 20
 
 type batchHeader struct {
@@ -48,7 +48,7 @@ type batch struct {
 	body []byte
 }
 
-// cutBatch takes the first batch off data. It returns io.EOF if that is not whole.
+// cutBatch splits data into its first batch and the rest. It returns io.EOF if the first batch is incomplete.
 func cutBatch(data []byte) (batch, []byte, error) {
 	if len(data) <= magicAt {
 		return batch{}, nil, io.EOF
@@ -72,7 +72,7 @@ func cutBatch(data []byte) (batch, []byte, error) {
 // end is the offset after the batch.
 func (b *batch) end() int64 { return b.BaseOffset + int64(b.LastOffsetDelta) + 1 }
 
-// each decompresses as it goes, so that memory does not depend on the ratio.
+// each calls yield for every record. It decompresses as a stream, so memory use does not depend on the compression ratio.
 func (b *batch) each(yield func(broker.Record) error) error {
 	if b.Attributes.Compression() == 0 {
 		return b.eachOf(bytes.NewReader(b.body), len(b.body), yield)
@@ -104,7 +104,7 @@ func (b *batch) eachOf(stream byteStream, likelyBytes int, yield func(broker.Rec
 	return nil
 }
 
-// decode trusts the framing, which the broker checked when it took the batch.
+// decode does not validate the record's layout, because the broker did when it accepted the batch.
 func (b *batch) decode(encoded fields) broker.Record {
 	encoded.take(1) // attributes
 	timestamp := b.BaseTimestamp + encoded.varint()
@@ -119,7 +119,7 @@ func (b *batch) decode(encoded fields) broker.Record {
 	return record
 }
 
-// recordStream reads length-prefixed records into shared slabs, not an allocation each.
+// recordStream reads length-prefixed records. They share larger blocks of memory (slabs), to save an allocation per record.
 type recordStream struct {
 	stream    byteStream
 	slabBytes int
@@ -151,7 +151,7 @@ func (f *fields) varint() int64 {
 	return value
 }
 
-// header reads a record's headers. The last of a name counts, as in Kafka's own client.
+// header returns the value of the named header. If there are several, the last one wins, as in the Java client.
 func (f *fields) header(name string) (found []byte) {
 	for count := f.varint(); count > 0 && len(*f) > 0; count-- {
 		left := len(*f)
@@ -166,7 +166,7 @@ func (f *fields) header(name string) (found []byte) {
 	return found
 }
 
-// take returns nil for a negative size, which is Kafka's null.
+// take consumes up to size bytes. It returns nil for a negative size, which is how Kafka encodes null.
 func (f *fields) take(size int64) []byte {
 	if size < 0 {
 		return nil

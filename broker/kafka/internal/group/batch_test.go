@@ -1,4 +1,4 @@
-package kafka
+package group
 
 import (
 	"bytes"
@@ -29,8 +29,11 @@ func tracesRead(t *testing.T, records protocol.RecordReader) (traces []string) {
 	return traces
 }
 
-func TestATraceTravelsAsAHeaderOfItsOwnRecord(t *testing.T) {
-	got := tracesRead(t, &recordSource{rest: []broker.Record{{TraceParent: []byte("one")}, {}, {TraceParent: []byte("two")}}})
+func TestATraceHeaderAppliesOnlyToItsOwnRecord(t *testing.T) {
+	traced := func(trace string) protocol.Record {
+		return protocol.Record{Headers: []protocol.Header{{Key: broker.TraceHeader, Value: []byte(trace)}}}
+	}
+	got := tracesRead(t, protocol.NewRecordReader(traced("one"), protocol.Record{}, traced("two")))
 	if !slices.Equal(got, []string{"one", "", "two"}) {
 		t.Errorf("read %q", got)
 	}

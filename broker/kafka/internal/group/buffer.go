@@ -1,4 +1,4 @@
-package kafka
+package group
 
 import (
 	"context"
@@ -7,18 +7,18 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 )
 
-// bufferBytes bounds what a reader holds, but for one chunk from each partition.
+// bufferBytes limits the size of a buffer. Each partition may exceed it by one chunk.
 const bufferBytes = 8 << 20
 
 // buffer holds fetched records in a queue for each partition.
 type buffer struct {
 	mu     sync.Mutex
 	queues map[int][]broker.Record
-	// turns lists the partitions that have records, the longest unserved first.
+	// turns lists the partitions that have records, starting with the one that has waited longest.
 	turns []int
 	count int
 	bytes int
-	// changed is closed and replaced whenever records come or go.
+	// changed is closed and replaced whenever records are added or removed.
 	changed chan struct{}
 }
 
@@ -26,32 +26,32 @@ func newBuffer() *buffer {
 	return &buffer{queues: map[int][]broker.Record{}, changed: make(chan struct{})}
 }
 
-// footprint allows for the Record itself.
-func footprint(record broker.Record) int {
+// memorySize estimates a record's memory use, including the Record struct.
+func memorySize(record broker.Record) int {
 	return len(record.Key) + len(record.Value) + len(record.TraceParent) + 96
 }
 
-// put waits for room. An empty queue always has some, so that a busy partition shuts no other out.
+// put waits until the buffer has room. A partition with an empty queue never waits, so a busy partition cannot starve it.
 func (b *buffer) put(ctx context.Context, id int, records []broker.Record) error {
 	if len(records) == 0 {
 		return nil
 	}
-	return b.when(ctx, func() bool { return b.bytes < bufferBytes || len(b.queues[id]) == 0 }, func() {
+	return b.changeWhen(ctx, func() bool { return b.bytes < bufferBytes || len(b.queues[id]) == 0 }, func() {
 		if len(b.queues[id]) == 0 {
 			b.turns = append(b.turns, id)
 		}
 		b.queues[id] = append(b.queues[id], records...)
 		b.count += len(records)
 		for _, record := range records {
-			b.bytes += footprint(record)
+			b.bytes += memorySize(record)
 		}
 	})
 }
 
-// take waits for a record, and shares limit out among the partitions.
+// take waits for a record, then returns up to limit records, drawn evenly from the partitions.
 func (b *buffer) take(ctx context.Context, limit int) ([]broker.Record, error) {
 	var taken []broker.Record
-	err := b.when(ctx, func() bool { return b.count > 0 }, func() {
+	err := b.changeWhen(ctx, func() bool { return b.count > 0 }, func() {
 		want := min(max(limit, 1), b.count)
 		taken = make([]broker.Record, 0, want)
 		for len(taken) < want {
@@ -72,15 +72,15 @@ func (b *buffer) serveTurn(taken []broker.Record, share int) []broker.Record {
 	}
 	b.count -= len(served)
 	for _, record := range served {
-		b.bytes -= footprint(record)
+		b.bytes -= memorySize(record)
 	}
 	taken = append(taken, served...)
 	clear(served)
 	return taken
 }
 
-// when waits until ready, then calls change. Both run under the lock.
-func (b *buffer) when(ctx context.Context, ready func() bool, change func()) error {
+// changeWhen waits until ready returns true, then calls change. Both run under the lock.
+func (b *buffer) changeWhen(ctx context.Context, ready func() bool, change func()) error {
 	for ctx.Err() == nil {
 		b.mu.Lock()
 		changed := b.changed
