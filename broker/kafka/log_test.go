@@ -85,14 +85,12 @@ func produceForeign(t *testing.T, log *Log, codec kafkago.Compression, at time.T
 }
 
 func TestConformance(t *testing.T) {
-	brokertest.TestLog(t, func(t *testing.T) broker.Log {
-		t.Helper()
-		t.Parallel()
-		return migrated(t, 4)
-	})
+	t.Parallel()
+	brokertest.TestLog(t, openParallel)
 }
 
 func TestMigrateIsSafeToRunAtOnce(t *testing.T) {
+	t.Parallel()
 	namespace := stacktest.Namespace(t)
 	log := open(t, namespace, 0)
 	if err := log.Check(t.Context()); err == nil || !strings.Contains(err.Error(), "pintuan migrate") {
@@ -116,6 +114,7 @@ func TestMigrateIsSafeToRunAtOnce(t *testing.T) {
 }
 
 func TestAppendAfterCloseIsNotQueued(t *testing.T) {
+	t.Parallel()
 	log := migrated(t, 1)
 	must(t, log.Append(t.Context(), broker.OrderLane, make([]broker.Record, 1)), log.Close())
 	if err := log.Append(t.Context(), broker.OrderLane, make([]broker.Record, 1)); !errors.Is(err, broker.ErrNotQueued) {
@@ -136,6 +135,7 @@ func expectSkipTo(t *testing.T, log *Log, offset int64) {
 }
 
 func TestOffsetBeyondTheLogIsFatal(t *testing.T) {
+	t.Parallel()
 	log := migrated(t, 1)
 	must(t, log.Append(t.Context(), broker.OrderLane, make([]broker.Record, 3)), read(t, log, 1, func(broker.Record) {}))
 	topic := log.Topic(broker.OrderLane)
@@ -152,6 +152,7 @@ func TestOffsetBeyondTheLogIsFatal(t *testing.T) {
 }
 
 func TestOffsetThatFellOutOfTheLogIsFatal(t *testing.T) {
+	t.Parallel()
 	log := migrated(t, 1)
 	must(t, log.Append(t.Context(), broker.OrderLane, make([]broker.Record, 9)), read(t, log, 2, func(broker.Record) {}))
 	deleteBefore(t, log, 6)
@@ -163,6 +164,7 @@ func TestOffsetThatFellOutOfTheLogIsFatal(t *testing.T) {
 }
 
 func TestGroupWithNoOffsetNeverSkipsDeletedCommands(t *testing.T) {
+	t.Parallel()
 	log := migrated(t, 1)
 	must(t, log.Append(t.Context(), broker.OrderLane, make([]broker.Record, 9)))
 	deleteBefore(t, log, 6)
@@ -173,6 +175,7 @@ func TestGroupWithNoOffsetNeverSkipsDeletedCommands(t *testing.T) {
 }
 
 func TestCompactedTopicIsRefused(t *testing.T) {
+	t.Parallel()
 	log := open(t, stacktest.Namespace(t), 1)
 	_, err := log.client.CreateTopics(t.Context(), &kafkago.CreateTopicsRequest{Topics: []kafkago.TopicConfig{{
 		Topic: log.Topic(broker.OrderLane), NumPartitions: 1, ReplicationFactor: 1,
@@ -187,6 +190,7 @@ func TestCompactedTopicIsRefused(t *testing.T) {
 }
 
 func TestTopicWithFewReplicasSyncsEveryWrite(t *testing.T) {
+	t.Parallel()
 	for replicas, syncs := range map[int]bool{1: true, 2: true, 3: false} {
 		entries := new(Log).topicConfig("t", replicas).ConfigEntries
 		if slices.Contains(entries, kafkago.ConfigEntry{ConfigName: "flush.messages", ConfigValue: "1"}) != syncs {
@@ -196,6 +200,7 @@ func TestTopicWithFewReplicasSyncsEveryWrite(t *testing.T) {
 }
 
 func TestForeignRecordsKeepTheirTimeUnderEveryCodecInATopicMadeBeforehand(t *testing.T) {
+	t.Parallel()
 	log, at := open(t, stacktest.Namespace(t), 1), time.Now().Add(-time.Hour)
 	_, err := log.client.CreateTopics(t.Context(), &kafkago.CreateTopicsRequest{
 		Topics: []kafkago.TopicConfig{{Topic: log.Topic(broker.OrderLane), NumPartitions: 1, ReplicationFactor: 1}},
@@ -212,6 +217,7 @@ func TestForeignRecordsKeepTheirTimeUnderEveryCodecInATopicMadeBeforehand(t *tes
 }
 
 func TestSendersClockDoesNotSetARecordsTime(t *testing.T) {
+	t.Parallel()
 	log, began := migrated(t, 1), time.Now()
 	for _, off := range []time.Duration{-5 * time.Hour, 5 * time.Hour} {
 		produceForeign(t, log, 0, began.Add(off), []byte("v"))
@@ -223,6 +229,7 @@ func TestSendersClockDoesNotSetARecordsTime(t *testing.T) {
 	}))
 }
 
+// This test measures the whole process's heap, so it is not parallel.
 func TestMemoryDoesNotGrowWithCompressionRatio(t *testing.T) {
 	log, values := migrated(t, 1), make([][]byte, 1000)
 	value := bytes.Repeat([]byte{'x'}, 50_000)

@@ -13,6 +13,7 @@ import (
 )
 
 func TestCommandsAreKeptForRetentionASegmentAndAMargin(t *testing.T) {
+	t.Parallel()
 	log := migrated(t, 1)
 	const now = domain.Time(100 * domain.Day)
 	var since domain.Time
@@ -27,6 +28,7 @@ func TestCommandsAreKeptForRetentionASegmentAndAMargin(t *testing.T) {
 }
 
 func TestUnlimitedOrRefusedRetentionIsUnsupported(t *testing.T) {
+	t.Parallel()
 	topic := func(policy, kept string) kafkago.DescribeConfigResponseResource {
 		return kafkago.DescribeConfigResponseResource{ConfigEntries: []kafkago.DescribeConfigResponseConfigEntry{
 			{ConfigName: "cleanup.policy", ConfigValue: policy}, {ConfigName: "retention.ms", ConfigValue: kept}, {ConfigName: "segment.ms", ConfigValue: "1"},

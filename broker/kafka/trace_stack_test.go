@@ -10,6 +10,7 @@ import (
 )
 
 func TestATraceHeaderComesBackFromKafka(t *testing.T) {
+	t.Parallel()
 	log := migrated(t, 1)
 	must(t, log.Append(t.Context(), broker.OrderLane, []broker.Record{{Value: []byte("{}"), TraceParent: []byte("one")}, {Value: []byte("{}")}, {Value: []byte("{}"), TraceParent: []byte("two")}}))
 	var got []string

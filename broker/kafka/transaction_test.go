@@ -112,6 +112,7 @@ func (p *transactor) end(t *testing.T, commit bool) {
 }
 
 func TestOnlyCommittedTransactionsAreDelivered(t *testing.T) {
+	t.Parallel()
 	log := migrated(t, 1)
 	a, b := newTransactor(t, log, "a"), newTransactor(t, log, "b")
 	a.send(t, "aborted")
@@ -137,6 +138,7 @@ func TestOnlyCommittedTransactionsAreDelivered(t *testing.T) {
 }
 
 func TestMarkerAtTheTailIsPassedAndNotFetchedAgain(t *testing.T) {
+	t.Parallel()
 	log := migrated(t, 1)
 	p := newTransactor(t, log, "a")
 	p.send(t, "aborted")

@@ -50,11 +50,14 @@ func client(t *testing.T) *kafkago.Client {
 }
 
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	brokertest.TimerSuite{MaxEarlyFirings: maxEarly, Open: func(t *testing.T) broker.Timer {
+		t.Parallel()
 		return migrated(t, stacktest.Namespace(t))
 	}}.Run(t)
 }
 
+// This test measures the whole process's processor time, so it is not parallel.
 func TestIdleAndWaitingCostNoBusyLoop(t *testing.T) {
 	rig := brokertest.NewTimerRig(t, migrated(t, stacktest.Namespace(t)), maxEarly)
 	rig.Start()
@@ -75,6 +78,7 @@ func processorTime(t *testing.T) time.Duration {
 }
 
 func TestAWaitingWakeupOutlivesItsReceiverAndHoldsUpNoRebalance(t *testing.T) {
+	t.Parallel()
 	rig := brokertest.NewTimerRig(t, migrated(t, stacktest.Namespace(t)), maxEarly)
 	stop := rig.Start()
 	rig.SetIn(domain.Hour, "hour")
@@ -86,6 +90,7 @@ func TestAWaitingWakeupOutlivesItsReceiverAndHoldsUpNoRebalance(t *testing.T) {
 }
 
 func TestALostOffsetAndABadRecordStopNothing(t *testing.T) {
+	t.Parallel()
 	namespace := stacktest.Namespace(t)
 	timer := migrated(t, namespace)
 	topic := namespace + "-timer-topic"
@@ -102,6 +107,7 @@ func TestALostOffsetAndABadRecordStopNothing(t *testing.T) {
 }
 
 func TestCheckNamesAMissingOrMisshapenTopic(t *testing.T) {
+	t.Parallel()
 	namespace := stacktest.Namespace(t)
 	timer := open(t, namespace)
 	if err := timer.Check(t.Context()); err == nil || !strings.Contains(err.Error(), "pintuan migrate") {

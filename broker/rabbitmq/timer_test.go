@@ -61,13 +61,16 @@ func receiveError(t *testing.T, timer *rabbitmq.Timer, rig *brokertest.TimerRig,
 }
 
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	brokertest.TimerSuite{MaxEarlyFirings: maxEarly, Open: func(t *testing.T) broker.Timer {
+		t.Parallel()
 		timer, _ := migrated(t, newConfig(t))
 		return timer
 	}}.Run(t)
 }
 
 func TestMigrateRunsTwiceAtOnceAndAgain(t *testing.T) {
+	t.Parallel()
 	config := newConfig(t)
 	timer := open(t, config)
 	if err := timer.Check(t.Context()); err == nil || !strings.Contains(err.Error(), config.Namespace) {
@@ -91,6 +94,7 @@ func TestMigrateRunsTwiceAtOnceAndAgain(t *testing.T) {
 }
 
 func TestRefusedLoginIsNamedWithoutThePassword(t *testing.T) {
+	t.Parallel()
 	server, err := url.Parse(stacktest.URL(t, stacktest.RabbitMQ))
 	must(t, err)
 	server.User = url.UserPassword(server.User.Username(), "s3cret")
@@ -101,6 +105,7 @@ func TestRefusedLoginIsNamedWithoutThePassword(t *testing.T) {
 }
 
 func TestDeletedTopologyIsDeclaredAgain(t *testing.T) {
+	t.Parallel()
 	config := newConfig(t)
 	timer, rig := migrated(t, config)
 	queues := rabbitmq.Queues(config.Namespace)
@@ -134,6 +139,7 @@ func TestDeletedTopologyIsDeclaredAgain(t *testing.T) {
 }
 
 func TestCutConnectionsLoseNothingAndAreDialledAgain(t *testing.T) {
+	t.Parallel()
 	config, proxy := newConfig(t), startProxy(t)
 	config.URL = proxy.url
 	timer, rig := migrated(t, config)
@@ -149,6 +155,7 @@ func TestCutConnectionsLoseNothingAndAreDialledAgain(t *testing.T) {
 }
 
 func TestSetHonoursItsContextWhileTheServerIsBlocked(t *testing.T) {
+	t.Parallel()
 	config, proxy := newConfig(t), startProxy(t)
 	config.URL = proxy.url
 	timer, rig := migrated(t, config)
@@ -175,6 +182,7 @@ func TestSetHonoursItsContextWhileTheServerIsBlocked(t *testing.T) {
 }
 
 func TestWakeupOutlastsTheDefaultDeliveryLimit(t *testing.T) {
+	t.Parallel()
 	timer, rig := migrated(t, newConfig(t))
 	rig.SetIn(0, "a")
 	failure := errors.New("the database is down")
@@ -188,6 +196,7 @@ func TestWakeupOutlastsTheDefaultDeliveryLimit(t *testing.T) {
 }
 
 func TestUndecodableMessageIsLoggedAndDropped(t *testing.T) {
+	t.Parallel()
 	var log bytes.Buffer
 	config := newConfig(t)
 	config.Logger = slog.New(slog.NewTextHandler(&log, nil))
@@ -206,6 +215,7 @@ func TestUndecodableMessageIsLoggedAndDropped(t *testing.T) {
 }
 
 func TestCloseEndsReceiveAndRefusesLaterCalls(t *testing.T) {
+	t.Parallel()
 	timer, rig := migrated(t, newConfig(t))
 	for name, err := range map[string]error{
 		"Receive": receiveError(t, timer, rig, timer.Close),
@@ -220,6 +230,7 @@ func TestCloseEndsReceiveAndRefusesLaterCalls(t *testing.T) {
 
 // The load is the consumer's: a wake-up for each 50 ms slot, set as it comes. Run with -v for the figures.
 func TestSteadyWakeupsAreOnTime(t *testing.T) {
+	t.Parallel()
 	timer, _ := migrated(t, newConfig(t))
 	rig := brokertest.NewTimerRig(t, timer, maxEarly+2)
 	rig.Start()

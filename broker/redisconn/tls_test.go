@@ -14,6 +14,7 @@ import (
 )
 
 func TestTLSTrustsOnlyTheGivenAuthority(t *testing.T) {
+	t.Parallel()
 	dir, port := stacktest.Certificates(t), stacktest.FreeRedisPort(t)
 	stacktest.StartRedis(t, "--tls-port", port, "--tls-cert-file", dir+"/server.pem", "--tls-key-file", dir+"/server-key.pem", "--tls-auth-clients", "no")
 	config := redisconn.Config{URL: "rediss://127.0.0.1:" + port}

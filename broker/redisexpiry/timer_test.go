@@ -25,11 +25,16 @@ func open(t *testing.T, url string) *redisexpiry.Timer {
 
 // The server is the test's own, since others' keys with a TTL would make notifications late.
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	server := stacktest.StartRedis(t, "--notify-keyspace-events", "Ex")
-	brokertest.TimerSuite{Open: func(t *testing.T) broker.Timer { return open(t, server.URL+"/3") }}.Run(t)
+	brokertest.TimerSuite{Open: func(t *testing.T) broker.Timer {
+		t.Parallel()
+		return open(t, server.URL+"/3")
+	}}.Run(t)
 }
 
 func TestNotificationsThatAreOffAreNamedWithoutConfig(t *testing.T) {
+	t.Parallel()
 	server := stacktest.StartRedis(t, "--notify-keyspace-events", "Kx", "--rename-command", "CONFIG", "")
 	if _, err := redisexpiry.Open(t.Context(), redisconn.Config{URL: server.URL}); err == nil || !strings.Contains(err.Error(), "notify-keyspace-events") {
 		t.Fatalf("Open returned %v", err)
@@ -37,6 +42,7 @@ func TestNotificationsThatAreOffAreNamedWithoutConfig(t *testing.T) {
 }
 
 func TestEverySubscriptionAsksForASweep(t *testing.T) {
+	t.Parallel()
 	server := stacktest.StartRedis(t, "--notify-keyspace-events", "Ex")
 	timer := open(t, server.URL)
 	awaitGap := func() {

@@ -75,19 +75,28 @@ func expectLeft(t *testing.T, log *Log, lane broker.Lane, want int64) {
 	}
 }
 
+func openParallel(t *testing.T) broker.Log {
+	t.Parallel()
+	return open(t, Config{Config: stacktest.RedisNamespace(t)})
+}
+
 func TestConformance(t *testing.T) {
-	brokertest.TestLog(t, func(t *testing.T) broker.Log { return open(t, Config{Config: stacktest.RedisNamespace(t)}) })
+	t.Parallel()
+	brokertest.TestLog(t, openParallel)
 }
 
 func TestTrackerConformance(t *testing.T) {
-	brokertest.TestTracker(t, func(t *testing.T) broker.Log { return open(t, Config{Config: stacktest.RedisNamespace(t)}) })
+	t.Parallel()
+	brokertest.TestTracker(t, openParallel)
 }
 
 func TestArchiveConformance(t *testing.T) {
-	brokertest.TestArchive(t, func(t *testing.T) broker.Log { return open(t, Config{Config: stacktest.RedisNamespace(t)}) })
+	t.Parallel()
+	brokertest.TestArchive(t, openParallel)
 }
 
 func TestFrozenOwnersEntriesComeFirstAndItCanReadNoMore(t *testing.T) {
+	t.Parallel()
 	const lane = broker.ControlLane
 	log := open(t, Config{Config: stacktest.RedisNamespace(t), Shards: 1, Lease: time.Second})
 	send(t, log, lane, "abcde")
@@ -105,6 +114,7 @@ func TestFrozenOwnersEntriesComeFirstAndItCanReadNoMore(t *testing.T) {
 }
 
 func TestCommandGoesOnlyOnceEveryGroupHasCommittedIt(t *testing.T) {
+	t.Parallel()
 	const lane = broker.OrderLane
 	log := open(t, Config{Config: stacktest.RedisNamespace(t), Shards: 1})
 	send(t, log, lane, "abcde")
@@ -120,6 +130,7 @@ func TestCommandGoesOnlyOnceEveryGroupHasCommittedIt(t *testing.T) {
 }
 
 func TestEventPastItsRetentionStillWaitsForEveryGroup(t *testing.T) {
+	t.Parallel()
 	const lane = broker.EventLane
 	log := open(t, Config{Config: stacktest.RedisNamespace(t), Shards: 1})
 	for _, id := range []string{"1-1", "1-2", "1-10"} {
@@ -134,6 +145,7 @@ func TestEventPastItsRetentionStillWaitsForEveryGroup(t *testing.T) {
 }
 
 func TestPendingEntryThatWasDeletedNeedsAnOperator(t *testing.T) {
+	t.Parallel()
 	const lane = broker.ControlLane
 	log := open(t, Config{Config: stacktest.RedisNamespace(t), Shards: 1})
 	send(t, log, lane, "a")
@@ -154,6 +166,7 @@ func TestPendingEntryThatWasDeletedNeedsAnOperator(t *testing.T) {
 }
 
 func TestShardCountIsThatOfTheFirstMigration(t *testing.T) {
+	t.Parallel()
 	server := stacktest.RedisNamespace(t)
 	open(t, Config{Config: server, Shards: 3})
 	if count, err := open(t, Config{Config: server, Shards: 5}).Partitions(t.Context(), broker.ControlLane); count != 3 {

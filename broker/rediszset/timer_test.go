@@ -24,10 +24,15 @@ func open(t *testing.T, server redisconn.Config, lease time.Duration) *rediszset
 }
 
 func TestConformance(t *testing.T) {
-	brokertest.TimerSuite{Open: func(t *testing.T) broker.Timer { return open(t, stacktest.RedisNamespace(t), 0) }}.Run(t)
+	t.Parallel()
+	brokertest.TimerSuite{Open: func(t *testing.T) broker.Timer {
+		t.Parallel()
+		return open(t, stacktest.RedisNamespace(t), 0)
+	}}.Run(t)
 }
 
 func TestWakeupOfACrashedReceiverFiresAgain(t *testing.T) {
+	t.Parallel()
 	server := stacktest.RedisNamespace(t)
 	rig, crashing := brokertest.NewTimerRig(t, open(t, server, 0), 0), open(t, server, 100*time.Millisecond)
 	wakeup := rig.SetIn(0, "a")
@@ -39,6 +44,7 @@ func TestWakeupOfACrashedReceiverFiresAgain(t *testing.T) {
 }
 
 func TestWakeupSetAgainWithinFireOutlivesTheAcknowledgement(t *testing.T) {
+	t.Parallel()
 	timer := open(t, stacktest.RedisNamespace(t), 0)
 	rig := brokertest.NewTimerRig(t, timer, 0)
 	wakeup := rig.SetIn(0, "a")

@@ -39,10 +39,15 @@ func migrated(t *testing.T, namespace string) *rocketmq.Timer {
 }
 
 func TestConformance(t *testing.T) {
-	brokertest.TimerSuite{Open: func(t *testing.T) broker.Timer { return migrated(t, stacktest.UniqueName()) }}.Run(t)
+	t.Parallel()
+	brokertest.TimerSuite{Open: func(t *testing.T) broker.Timer {
+		t.Parallel()
+		return migrated(t, stacktest.UniqueName())
+	}}.Run(t)
 }
 
 func TestCheckPassesOnlyBetweenMigrateAndClose(t *testing.T) {
+	t.Parallel()
 	namespace := stacktest.UniqueName()
 	timer := open(t, namespace)
 	if err := timer.Check(t.Context()); err == nil || !strings.Contains(err.Error(), "pintuan migrate") {
@@ -58,6 +63,7 @@ func TestCheckPassesOnlyBetweenMigrateAndClose(t *testing.T) {
 }
 
 func TestWakeupThatFireRefusedOutlivesItsTimer(t *testing.T) {
+	t.Parallel()
 	namespace := stacktest.UniqueName()
 	first := migrated(t, namespace)
 	brokertest.NewTimerRig(t, first, 0).SetIn(0, "a")
