@@ -7,24 +7,24 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// Archive is a Log that outlives a restore of the database, and that `pintuan recover` can read again.
+// Archive is a Log whose records survive a restore of the database, so that `pintuan recover` can read them again.
 type Archive interface {
 	Tracker
 
 	// Starts returns the offsets below which records may have been deleted.
 	Starts(ctx context.Context, lane Lane) (Offsets, error)
 
-	// Seek returns offsets that are past every record appended before a time, and at or before all others.
+	// Seek returns offsets that separate the records appended before since from the later ones.
 	Seek(ctx context.Context, lane Lane, since domain.Time) (Offsets, error)
 
-	// Scan yields a partition's records from one offset up to, but not including, another, a few at a time.
-	// It joins no group. The offsets must lie between Starts and Ends. The caller owns the records.
+	// Scan yields, in chunks, a partition's records with offsets in [from, to). It joins
+	// no group. The range must lie between Starts and Ends. The caller owns the records.
 	Scan(ctx context.Context, lane Lane, partition int, from, to int64) iter.Seq2[[]Record, error]
 
-	// Members counts a group's members. One that has died counts for some seconds more.
+	// Members counts a group's members. A member that has died is counted for some seconds more.
 	Members(ctx context.Context, lane Lane, group string) (int, error)
 
-	// SkipLost lets a group with no members go on where Consume would fail with ErrFatal for want of
-	// records. The group resumes at the oldest record left. It returns the partitions that it has moved.
+	// SkipLost repairs a group whose Consume fails with ErrFatal because records are missing. The group then resumes at
+	// the oldest remaining record. It must have no members. SkipLost returns the partitions whose offsets it moved.
 	SkipLost(ctx context.Context, lane Lane, group string) ([]int, error)
 }

@@ -10,16 +10,16 @@ import (
 	"time"
 )
 
-// silenceProbe is how long a port must stay open to a silent client to count as a running server.
-const silenceProbe = time.Second
+// probeTimeout is how long a port must stay open to a silent client to count as a running server.
+const probeTimeout = time.Second
 
-// Unreachable reports whether err says that a server refused the connection, hung up or did not answer in time.
-// Waiting may mend that. It is false of a bad address, a refused certificate and ErrFatal.
+// Unreachable reports whether err means that a server refused the connection, closed it or timed out, so that
+// a later attempt may succeed. It is false for a malformed address, a rejected certificate and ErrFatal.
 func Unreachable(err error) bool {
 	if errors.Is(err, ErrFatal) || errors.As(err, new(*net.AddrError)) {
 		return false
 	}
-	// An alert of TLS is an OpError too, with another Op.
+	// A TLS alert is also an OpError, but with a different Op.
 	if failure, is := errors.AsType[*net.OpError](err); is {
 		return failure.Op == "dial" || failure.Op == "read" || failure.Op == "write"
 	}
@@ -31,14 +31,14 @@ func HungUp(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
 }
 
-// JudgeHangUp returns hangUp, marked as ErrFatal if it came from a running server at one of the addresses.
+// JudgeHangUp returns the error hangUp, and marks it as ErrFatal if a server is running at one of the addresses.
 //
 // A server hangs up on a client that speaks the wrong protocol, and a proxy hangs up when its server is down.
 // A connection that sends nothing tells them apart: only a running server keeps it open.
 func JudgeHangUp(ctx context.Context, hangUp error, addresses ...string) error {
 	verdict := hangUp
 	for _, address := range addresses {
-		conn, err := (&net.Dialer{Timeout: silenceProbe}).DialContext(ctx, "tcp", address)
+		conn, err := (&net.Dialer{Timeout: probeTimeout}).DialContext(ctx, "tcp", address)
 		if err != nil {
 			continue
 		}
@@ -50,11 +50,11 @@ func JudgeHangUp(ctx context.Context, hangUp error, addresses ...string) error {
 	return verdict
 }
 
-// staysOpen closes conn.
+// staysOpen reports whether the server keeps conn open while nothing is sent. It closes conn.
 func staysOpen(ctx context.Context, conn net.Conn) bool {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	_ = conn.SetDeadline(time.Now().Add(silenceProbe))
+	_ = conn.SetDeadline(time.Now().Add(probeTimeout))
 	_, err := conn.Read(make([]byte, 1))
 	return err == nil || errors.Is(err, os.ErrDeadlineExceeded)
 }

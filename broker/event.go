@@ -42,15 +42,15 @@ func writeEvent[Data any](buffer *bytes.Buffer, event *domain.Event, subject str
 	return json.MarshalWrite(buffer, &cloudEvent[*Data]{"1.0", event.ID, "/pintuan", event.Type, subject, event.Time, data})
 }
 
-// passedOver takes any JSON value, and keeps none of it.
-type passedOver struct{}
+// skippedValue decodes any JSON value by skipping it.
+type skippedValue struct{}
 
-func (*passedOver) UnmarshalJSONFrom(decoder *jsontext.Decoder) error { return decoder.SkipValue() }
+func (*skippedValue) UnmarshalJSONFrom(decoder *jsontext.Decoder) error { return decoder.SkipValue() }
 
-// DecodeEvent reads a record of the event lane. An event of a kind that this
-// build does not know comes back with none of its subjects set.
+// DecodeEvent decodes a record of the event lane. For an event of a kind that
+// this build does not know, Order, Group, Refund, Task and Refusal are all nil.
 func DecodeEvent(record Record) (domain.Event, error) {
-	var head cloudEvent[passedOver]
+	var head cloudEvent[skippedValue]
 	if err := json.Unmarshal(record.Value, &head); err != nil {
 		return domain.Event{}, fmt.Errorf("decode event: %w", err)
 	}

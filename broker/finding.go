@@ -2,15 +2,15 @@ package broker
 
 import "context"
 
-// Grade is how much a Finding matters.
+// Grade is the severity of a Finding.
 type Grade string
 
 // The grades.
 const (
 	Passed Grade = "ok"
-	// Warned is a risk that breaks no promise, or something that could not be checked.
+	// Warned is a risk that breaks no guarantee, or something that could not be checked.
 	Warned Grade = "warning"
-	// Failed stops the work, or can lose what was acknowledged.
+	// Failed is a problem that stops processing, or can lose acknowledged data.
 	Failed Grade = "failure"
 )
 
@@ -19,17 +19,17 @@ type Finding struct {
 	Grade Grade  `json:"grade"`
 	Check string `json:"check"`
 	Found string `json:"found"`
-	// Mend says what to do, unless the check has passed.
+	// Mend says how to fix the problem. It is empty if the check passed.
 	Mend string `json:"mend,omitzero"`
 }
 
-// Examiner is a back end that can check its server's settings and its own rights there.
+// Examiner is a back end that can check its server's settings, and its own permissions on that server.
 type Examiner interface {
-	// Examine leaves the server as it was.
+	// Examine runs the checks. It changes nothing on the server.
 	Examine(ctx context.Context) []Finding
 }
 
-// Unless returns f as it is if the check does not hold, and else as passed.
+// Unless returns f marked as passed if holds is true, and f unchanged otherwise.
 func (f Finding) Unless(holds bool) Finding {
 	if holds {
 		f.Grade, f.Mend = Passed, ""
@@ -37,7 +37,7 @@ func (f Finding) Unless(holds bool) Finding {
 	return f
 }
 
-// UnlessNil is Unless for a check that has ended with err, which takes the place of Found.
+// UnlessNil returns f marked as passed if err is nil. Otherwise it returns f with the error's text in Found.
 func (f Finding) UnlessNil(err error) Finding {
 	if err != nil {
 		f.Found = err.Error()
@@ -48,7 +48,7 @@ func (f Finding) UnlessNil(err error) Finding {
 // Settings is a server's settings, by name.
 type Settings map[string]string
 
-// Expect checks that a setting has one value. mend words the advice, given name=value.
+// Expect checks that a setting has the value want. mend is given "name=want", and returns the advice for the Finding.
 func (s Settings) Expect(grade Grade, name, want string, mend func(assignment string) string) Finding {
 	return Finding{Grade: grade, Check: name, Found: s[name], Mend: mend(name + "=" + want)}.Unless(s[name] == want)
 }

@@ -9,40 +9,40 @@ import (
 	"sync/atomic"
 )
 
-// ErrClosed is the cause of an Append that came after Close.
+// ErrClosed is wrapped by the error of an Append after Close.
 var ErrClosed = errors.New("the log is closed")
 
-// errRegroup tells a call that the write which it was part of was too large, and that nothing was written.
-var errRegroup = errors.New("append again, in smaller writes")
+// errSplit tells a waiting call that the combined write was too large.
+// Nothing was written, and the call should try again in smaller parts.
+var errSplit = errors.New("append again, in smaller writes")
 
-// Gatherer is group commit for a back end's Append: while one write is under
-// way, the calls that arrive gather, and go out together as the next. It never
-// lingers, so a lone caller pays one round trip.
+// Gatherer implements group commit for a back end's Append. Calls that arrive during a write are combined
+// into the next write. It adds no delay of its own, so a single caller waits for one round trip.
 type Gatherer struct {
 	write func(context.Context, []Record) error
 	// maxBytes shrinks when a write turns out to be too large.
 	maxBytes atomic.Int64
 	ctx      context.Context //nolint:containedctx // a shared write outlives any one caller
 	abort    context.CancelFunc
-	// arrived wakes the writer, which lasts from the first Append until Close, since a new goroutine would grow its stack for each write.
+	// arrived wakes the writer goroutine. That runs from the first Append until Close,
+	// because a new goroutine for each write would have to grow its stack each time.
 	arrived chan struct{}
 
 	mu      sync.Mutex
-	waiting []*gathered
+	waiting []*pendingAppend
 	started bool
 	closed  bool
 	writer  sync.WaitGroup
 }
 
-type gathered struct {
+type pendingAppend struct {
 	records []Record
 	done    chan error
 }
 
-// NewGatherer calls write, one call at a time, with at most maxBytes of
-// records, or with a single larger one. write must bound its own time, and
-// return ErrNotQueued only if nothing of that call can have reached the log.
-// If it returns ErrTooLarge it must have written nothing, and is given smaller writes from then on.
+// NewGatherer returns a Gatherer that calls write, one call at a time, with at most maxBytes of records or with a
+// single larger record. write must have its own timeout. It may return ErrNotQueued only if none of the records can
+// have reached the log, and ErrTooLarge only if it wrote nothing. After ErrTooLarge, it is given smaller writes.
 func NewGatherer(maxBytes int, write func(context.Context, []Record) error) *Gatherer {
 	ctx, abort := context.WithCancel(context.Background())
 	g := &Gatherer{write: write, ctx: ctx, abort: abort, arrived: make(chan struct{}, 1)}
@@ -53,11 +53,11 @@ func NewGatherer(maxBytes int, write func(context.Context, []Record) error) *Gat
 // Append has the contract of Appender.Append, for one partition.
 func (g *Gatherer) Append(ctx context.Context, records []Record) error {
 	for written := 0; written < len(records); {
-		count := fitting(records[written:], int(g.maxBytes.Load()))
+		count := countThatFit(records[written:], int(g.maxBytes.Load()))
 		switch err := g.appendPart(ctx, records[written:written+count]); {
 		case err == nil:
 			written += count
-		case errors.Is(err, errRegroup):
+		case errors.Is(err, errSplit):
 		case written > 0:
 			return MaybeQueued(err)
 		default:
@@ -67,8 +67,8 @@ func (g *Gatherer) Append(ctx context.Context, records []Record) error {
 	return nil
 }
 
-// MaybeQueued takes ErrNotQueued off the error of one part of an Append whose
-// other parts may have been written. It keeps ErrTooLarge.
+// MaybeQueued removes ErrNotQueued from an error, and keeps ErrTooLarge. Use it
+// when one part of an Append has failed and other parts may have been written.
 func MaybeQueued(err error) error {
 	if errors.Is(err, ErrNotQueued) {
 		return writtenInPartError{err}
@@ -102,7 +102,7 @@ func (g *Gatherer) appendPart(ctx context.Context, records []Record) error {
 	if err := ctx.Err(); err != nil {
 		return NotQueued(err)
 	}
-	call := &gathered{records: records, done: make(chan error, 1)}
+	call := &pendingAppend{records: records, done: make(chan error, 1)}
 	if !g.enqueue(call) {
 		return NotQueued(ErrClosed)
 	}
@@ -117,7 +117,7 @@ func (g *Gatherer) appendPart(ctx context.Context, records []Record) error {
 	}
 }
 
-func (g *Gatherer) enqueue(call *gathered) bool {
+func (g *Gatherer) enqueue(call *pendingAppend) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.closed {
@@ -135,7 +135,7 @@ func (g *Gatherer) enqueue(call *gathered) bool {
 	return true
 }
 
-func (g *Gatherer) withdraw(call *gathered) bool {
+func (g *Gatherer) withdraw(call *pendingAppend) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	at := slices.Index(g.waiting, call)
@@ -164,9 +164,9 @@ func (g *Gatherer) writeAll() {
 		}
 		err := g.write(g.ctx, records)
 		if errors.Is(err, ErrTooLarge) && len(records) > 1 {
-			// The log's limit is below this size, so half of it is still at least half of that limit.
+			// The log's limit is below this size, so halving the size never goes below half of the limit.
 			g.maxBytes.Store(min(g.maxBytes.Load(), int64(sizeOf(records)/2)))
-			err = errRegroup
+			err = errSplit
 		}
 		for _, call := range calls {
 			call.done <- err
@@ -174,8 +174,8 @@ func (g *Gatherer) writeAll() {
 	}
 }
 
-// take removes the calls of the next write.
-func (g *Gatherer) take() []*gathered {
+// take removes from the queue, and returns, the calls that fit in the next write.
+func (g *Gatherer) take() []*pendingAppend {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	count, bytes := 0, 0
@@ -191,8 +191,8 @@ func (g *Gatherer) take() []*gathered {
 	return calls
 }
 
-// fitting counts the leading records that fit in maxBytes: at least one.
-func fitting(records []Record, maxBytes int) int {
+// countThatFit returns how many of the first records fit in maxBytes. It is at least 1.
+func countThatFit(records []Record, maxBytes int) int {
 	for i, record := range records {
 		if maxBytes -= record.size(); maxBytes < 0 {
 			return max(i, 1)
@@ -208,13 +208,13 @@ func sizeOf(records []Record) (bytes int) {
 	return bytes
 }
 
-// size allows for the framing that a back end adds.
+// size estimates a record's size in a write, including a back end's framing.
 func (r Record) size() int { return len(r.Key) + len(r.Value) + len(r.TraceParent) + 32 }
 
-// NotQueued marks cause as ErrNotQueued.
+// NotQueued returns an error that wraps both ErrNotQueued and cause.
 func NotQueued(cause error) error { return fmt.Errorf("%w: %w", ErrNotQueued, cause) }
 
-// CheckSizes refuses records of which one is over MaxRecordBytes, with ErrTooLarge and ErrNotQueued.
+// CheckSizes returns an error that wraps ErrTooLarge and ErrNotQueued if any record is over MaxRecordBytes.
 func CheckSizes(records []Record) error {
 	for _, record := range records {
 		if len(record.Value) > MaxRecordBytes {

@@ -23,9 +23,8 @@ const (
 	RejectUnknown Unknown = true
 )
 
-// DecodeJSON is how Pintuan reads all JSON that users write. It allows a byte
-// order mark, and field names in another letter case or with "_" or "-" in them.
-// It refuses invalid UTF-8 and a field given twice. Its error is a *domain.InvalidError.
+// DecodeJSON decodes JSON written by users, and is used for all of it. It accepts a byte order mark, and matches field
+// names ignoring case, "_" and "-". It rejects invalid UTF-8 and duplicate fields. Its error is a *domain.InvalidError.
 func DecodeJSON[T any](text []byte, into *T, unknown Unknown) error {
 	text = bytes.TrimPrefix(text, byteOrderMark)
 	options := lenientNames
@@ -44,7 +43,7 @@ var (
 	knownNamesOnly = json.JoinOptions(lenientNames, json.RejectUnknownMembers(true))
 )
 
-// explain words a decoding error in terms of the JSON alone.
+// explain turns a decoding error into a message that mentions only the JSON, and no Go types.
 func explain(err error) *domain.InvalidError {
 	if syntactic, is := errors.AsType[*jsontext.SyntacticError](err); is {
 		switch {
@@ -104,7 +103,7 @@ func kindOf(goType reflect.Type) string {
 	}
 }
 
-// fieldAt spells /items/0/price as items[0].price.
+// fieldAt formats the JSON pointer /items/0/price as items[0].price.
 func fieldAt(pointer jsontext.Pointer) string {
 	var field []byte
 	for token := range pointer.Tokens() {

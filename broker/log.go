@@ -13,8 +13,7 @@ import (
 // Lane is one of a log's independent streams.
 type Lane string
 
-// The lanes. New orders travel apart from everything else, so that a flood of
-// them never delays a payment.
+// The lanes. New orders have a lane of their own, so that a flood of them never delays a payment.
 const (
 	OrderLane   Lane = "order"
 	ControlLane Lane = "control"
@@ -26,65 +25,63 @@ const MaxRecordBytes = 900 << 10
 
 // Record is one entry of a lane.
 type Record struct {
-	// Key picks the partition. Pintuan writes the activity's id, but a foreign producer may write anything.
+	// Key picks the partition. Pintuan writes the activity's id, but other producers may write anything.
 	Key   []byte
 	Value []byte
-	// TraceParent is the header TraceHeader, which a log without headers drops. See Traced and Trace.
+	// TraceParent is the value of the header TraceHeader. A log without headers drops it. See Traced and Trace.
 	TraceParent []byte
 	// Time is when the record was appended. The log sets it.
 	Time domain.Time
-	// Position is where the record stands in its lane. The log sets it.
+	// Position is the record's place in its lane. The log sets it.
 	Position Position
 }
 
-// Position identifies a record within its lane. Offsets grow within a
-// partition, not always by one.
+// Position identifies a record within its lane. Offsets increase within a partition, and may have gaps.
 type Position struct {
 	Partition int
 	Offset    int64
 }
 
 var (
-	// ErrNotQueued marks an Append of which certainly nothing reached the log.
+	// ErrNotQueued means that none of an Append's records reached the log.
 	ErrNotQueued = errors.New("not queued")
-	// ErrTooLarge marks an Append with a record that the log refuses even on its own. Trying
-	// again is of no use. The call's other records may have been written, unless it is also ErrNotQueued.
+	// ErrTooLarge means that the log refuses one of an Append's records even on its own, so a retry will
+	// not help. The call's other records may have been written, unless the error is also ErrNotQueued.
 	ErrTooLarge = errors.New("too large for the log")
-	// ErrFatal marks a failure that no retry mends, such as an offset that has
-	// fallen out of the log. Whoever meets it stops and reports it.
+	// ErrFatal marks a failure that retrying cannot fix, such as an offset
+	// that retention has deleted. The caller should stop and report it.
 	ErrFatal = errors.New("needs an operator")
 )
 
 // Appender is the writing half of a Log.
 type Appender interface {
-	// Append returns nil once every record is durable. It is safe for concurrent
-	// use, and concurrent calls share round trips. Records with one key keep their
-	// order within a call, and stand behind those of every call that has returned nil.
+	// Append returns nil once every record is durable. It is safe for concurrent use, and concurrent calls share round trips.
+	// Records with the same key keep their order within a call, and come after those of every call that has already returned nil.
 	//
 	// After an error that is not ErrNotQueued, any of the records may be in the
 	// log, or reach it later. Append may keep the records' bytes: never reuse them.
 	Append(ctx context.Context, lane Lane, records []Record) error
 }
 
-// DefaultNamespace starts the name of all that a back end keeps on its server, unless it is told another.
+// DefaultNamespace is the default prefix of a back end's topics, queues and keys.
 const DefaultNamespace = "group-buying"
 
-// ConsumerGroup is the group of readers that decides commands, unless a consumer is told another.
+// ConsumerGroup is the default name of the group of readers that decides commands.
 const ConsumerGroup = "consumers"
 
-// Backlog is what a group has not committed of a lane. It may lag a commit by a moment.
+// Backlog describes the records of a lane that a group has not committed. A commit may take a moment to show.
 type Backlog struct {
 	Records int64
 	// Age is how long the oldest of them has waited, on the log's own clock.
 	Age domain.Duration
-	// Appended counts every record that the lane has ever taken, committed or deleted too.
-	// Its growth is the rate of arrival, and that of Appended − Records the rate of work.
+	// Appended counts every record ever appended to the lane, including those committed or deleted. Its
+	// growth gives the arrival rate, and the growth of Appended − Records gives the processing rate.
 	Appended int64
 }
 
-// Gauge is the half of a Log that measures it.
+// Gauge is the part of a Log that measures its backlog.
 type Gauge interface {
-	// Backlog costs a few round trips, and needs no membership of the group.
+	// Backlog takes a few round trips. The caller need not be a member of the group.
 	Backlog(ctx context.Context, lane Lane, group string) (Backlog, error)
 }
 
@@ -93,30 +90,26 @@ type Log interface {
 	Appender
 	Gauge
 
-	// Consume joins the group of readers with that name, among whom the lane's
-	// partitions are shared out. A new group starts at the oldest record; on a lane
-	// of commands that has lost its beginning, a back end may refuse that as ErrFatal.
+	// Consume joins the named group of readers, whose members divide the lane's partitions among them. A new group starts at
+	// the oldest record. If the first records of a command lane have been deleted, a back end may return ErrFatal instead.
 	//
-	// It calls work with a Reader of this member's share. When the share changes,
-	// it cancels work's context, waits for work, and calls it again. Reading then
-	// resumes after the last commit; for a moment, two members may hold one partition.
+	// Consume calls work with a Reader of this member's partitions. At a rebalance it cancels work's context, waits for work to
+	// return, and calls it again. Reading then resumes after the last commit. For a moment, two members may read the same partition.
 	//
-	// Consume returns nil once ctx has ended and work has returned, having stored
-	// all commits and left the group. Otherwise it returns the error that stopped
-	// it, work's own included. Unless that is ErrFatal, call Consume again.
+	// Consume returns nil once ctx has ended, work has returned, all commits are stored and the member has left the group. Otherwise
+	// it returns the error that stopped it, which may be work's. Unless that is ErrFatal, the caller should call Consume again.
 	Consume(ctx context.Context, lane Lane, group string, work func(context.Context, Reader) error) error
 }
 
-// Reader reads one member's share of a lane. One goroutine may call Fetch
-// while another calls Commit.
+// Reader reads the partitions of a lane that are assigned to one
+// member. One goroutine may call Fetch while another calls Commit.
 type Reader interface {
-	// Fetch waits for a record, then returns what has gathered, up to limit,
-	// without waiting for more. Each partition's records come in order, and no
-	// partition starves another. The caller owns the records.
+	// Fetch waits for a record, then returns the available records, up to limit, without waiting for more.
+	// Each partition's records come in order, and no partition starves another. The caller owns the records.
 	Fetch(ctx context.Context, limit int) ([]Record, error)
 
-	// Commit marks records as done. Pass each partition's in the order that Fetch
-	// returned them, leaving none out. It may return before the mark is stored: losing a
-	// mark only repeats records. It still works after work's context has ended.
+	// Commit marks records as done. Pass each partition's records in the order that Fetch
+	// returned them, with none left out. Commit may return before the commit is stored: if it is
+	// lost, the records are only delivered again. It still works after work's context has ended.
 	Commit(ctx context.Context, records []Record) error
 }

@@ -2,7 +2,7 @@ package broker
 
 import "context"
 
-// Named is a Log that a database can be bound to, so that it is never used with another by mistake.
+// Named is a Log with a name. A database stores the name, so that it is never used with a different log by mistake.
 type Named interface {
 	// Name is "local", or the kind of server and the namespace, as in "kafka/group-buying". It has no address, since a server can move.
 	Name() string
@@ -15,14 +15,14 @@ const LocalName = "local"
 type Owner struct {
 	// Database is the database's id, which has no white space.
 	Database string
-	// Epoch grows each time that the database moves to another log.
+	// Epoch increases each time the database is moved to another log.
 	Epoch int
 }
 
-// OwnerForm is how a back end spells an Owner, for fmt.Sprintf and fmt.Sscanf.
+// OwnerForm is the format in which a back end stores an Owner, for fmt.Sprintf and fmt.Sscanf.
 const OwnerForm = "pintuan database=%s epoch=%d"
 
-// Owned is a Log on a server of its own, which remembers the database that it belongs to.
+// Owned is a Log on a separate server, which stores the id of the database that it belongs to.
 type Owned interface {
 	Named
 	Owner(ctx context.Context) (Owner, error)

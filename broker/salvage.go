@@ -9,16 +9,16 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// Salvaged is what can be read of a record that is no valid command.
+// Salvaged is what could be read from a record that is not a valid command.
 type Salvaged struct {
 	// OrderID is empty if the record names no order.
 	OrderID domain.OrderID
-	// Pays tells that the record looks like a payment.
+	// Pays is true if the record looks like a payment.
 	Pays bool
 }
 
-// Salvage reads a record as far as it is JSON, so that a payment that cannot be applied still protects
-// its order. Every wire version keeps the order's id in "orderId", at the top or one level down.
+// Salvage reads a record up to its first JSON error, so that a malformed payment can still keep its order from
+// timing out. Every version of the wire format has the order's id in "orderId", at the top level or one below.
 func Salvage(value []byte) (found Salvaged) {
 	tokens := jsontext.NewDecoder(bytes.NewBuffer(bytes.TrimPrefix(value, byteOrderMark)), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for {

@@ -8,11 +8,12 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// Slot is how finely deadlines are told apart. One wake-up covers all that
-// falls due in a slot, since a message per order would cap the pipeline.
+// Slot is the resolution of timers. All the deadlines in one slot
+// share a wake-up, because a message per order would limit throughput.
 const Slot = 50 * domain.Millisecond
 
-// SlotOf is the end of the slot that at is in. The last slot ends early, since a later time could not be read back.
+// SlotOf rounds a time up to the end of its slot. The result is at
+// most domain.LatestTime, because a later time could not be decoded.
 func SlotOf(at domain.Time) domain.Time {
 	const slot = domain.Time(Slot)
 	return min((at+slot-1)/slot*slot, domain.LatestTime)
@@ -33,7 +34,7 @@ func WakeupsFor(deadlines []domain.Deadline) []Wakeup {
 	return wakeups
 }
 
-// DeadlinesOf yields each activity of each wake-up.
+// DeadlinesOf yields one deadline for each activity of each wake-up.
 func DeadlinesOf(wakeups []Wakeup) iter.Seq[domain.Deadline] {
 	return func(yield func(domain.Deadline) bool) {
 		for _, wakeup := range wakeups {

@@ -2,7 +2,7 @@ package broker
 
 import "context"
 
-// Offsets has, for each partition of a lane, the offset of the next record. A partition that is left out is at 0.
+// Offsets maps each partition of a lane to the offset of its next record. A missing partition is at 0.
 type Offsets map[int]int64
 
 // OffsetsAfter returns the offsets just past records, which must be in order within each partition.
@@ -26,33 +26,33 @@ func (o Offsets) Reaches(other Offsets) bool {
 	return true
 }
 
-// Raise moves each of o's partitions up to other's, if that is further on.
+// Raise sets each partition of o to the greater of its offsets in o and in other.
 func (o Offsets) Raise(other Offsets) {
 	for partition, offset := range other {
 		o[partition] = max(o[partition], offset)
 	}
 }
 
-// Marks is what a log remembers of one group's reading of a lane.
+// Marks is a group's progress in a lane, as the log has stored it.
 type Marks struct {
-	// Resume is where the group would go on reading. It can be past Committed, where
-	// the offsets between hold no record, or where an operator or an older release has moved it.
+	// Resume is where the group would continue reading. It can be past Committed if the
+	// offsets between them hold no record, or if an operator or an older release set it.
 	Resume Offsets
-	// Committed is just past the last record that a member gave to Reader.Commit. A database that is
-	// behind it has lost commits. A log leaves a partition out if it cannot vouch for that.
+	// Committed is just past the last record that a member passed to Reader.Commit. A database that is
+	// behind it has lost commits. A partition is left out if the log does not know this for certain.
 	Committed Offsets
 }
 
-// Tracker is a Log that can tell where its partitions stand. Every back end is one.
+// Tracker is a Log that can report its offsets. Every back end implements it.
 //
 // With a Tracker, a timeout waits for the payments in every partition, and a database that has lost
 // commits is noticed. With any other Log, a payment must have its activity's id as its key.
 type Tracker interface {
-	// Ends returns offsets that are past every record whose Append has returned nil, in all the partitions
-	// that the lane has now. A group that reads the whole lane reaches them, at least in Marks.Resume.
-	// It is called before each timeout, so it costs about one round trip.
+	// Ends returns the end of every partition that the lane has now. Each is past every record whose Append
+	// has returned nil. A group that has read the whole lane reaches these offsets, at least in
+	// Marks.Resume. Ends is called before each timeout is applied, so it should take about one round trip.
 	Ends(ctx context.Context, lane Lane) (Offsets, error)
 
-	// Marks needs no membership of the group. It may lag a commit by a moment.
+	// Marks returns a group's progress. The caller need not be a member of the group. A commit may take a moment to show.
 	Marks(ctx context.Context, lane Lane, group string) (Marks, error)
 }

@@ -10,12 +10,12 @@ import (
 )
 
 const (
-	measureEvery = 250 * time.Millisecond
-	// measurementLife is how long a backlog that was too old is believed without a newer measurement.
-	measurementLife = 5 * time.Second
+	measureInterval = 250 * time.Millisecond
+	// measurementTTL is how long a measurement of the backlog stays valid if no newer one succeeds.
+	measurementTTL = 5 * time.Second
 )
 
-// admission decides whether a new order may be queued, without ever waiting.
+// admission decides whether a new order may be queued. It never blocks.
 type admission struct {
 	maxInFlight int64
 	inFlight    atomic.Int64
@@ -25,7 +25,7 @@ type admission struct {
 	group    string
 	failures failures
 	closed   <-chan struct{}
-	// arrived tells that an order has come since the last measurement.
+	// measuring is true while the measuring loop runs. arrived is true if an order has come since the last measurement.
 	measuring, arrived atomic.Bool
 	latest             atomic.Pointer[measurement]
 }
@@ -35,7 +35,7 @@ type measurement struct {
 	age time.Duration
 }
 
-// enter counts an order in. Unless it fails, call leave.
+// enter admits an order, or returns ErrOverloaded. If it succeeds, the caller must call leave.
 func (a *admission) enter() error {
 	if age := a.backlogAge(); age > a.maxAge {
 		return fmt.Errorf("%w: the oldest has waited %v, and the limit is %v", ErrOverloaded, age, a.maxAge)
@@ -49,7 +49,7 @@ func (a *admission) enter() error {
 
 func (a *admission) leave() { a.inFlight.Add(-1) }
 
-// backlogAge is the latest measurement, and starts the next. It is zero while the age is not known.
+// backlogAge returns the last measured age, or zero if it is not known. It starts the measuring loop if that is not running.
 func (a *admission) backlogAge() time.Duration {
 	if a.maxAge == 0 {
 		return 0
@@ -58,24 +58,25 @@ func (a *admission) backlogAge() time.Duration {
 	if a.measuring.CompareAndSwap(false, true) {
 		go a.measure()
 	}
-	if latest := a.latest.Load(); latest != nil && time.Since(latest.at) < measurementLife {
+	if latest := a.latest.Load(); latest != nil && time.Since(latest.at) < measurementTTL {
 		return latest.age
 	}
 	return 0
 }
 
 func (a *admission) measure() {
-	ctx, cancel := context.WithTimeout(context.Background(), measurementLife)
+	ctx, cancel := context.WithTimeout(context.Background(), measurementTTL)
 	defer cancel()
 	backlog, err := a.gauge.Backlog(ctx, broker.OrderLane, a.group)
-	if a.failures.note(ctx, err); err == nil {
+	if a.failures.log(ctx, err); err == nil {
 		a.latest.Store(&measurement{time.Now(), backlog.Age.Std()})
 	}
-	time.AfterFunc(measureEvery, func() { a.carryOn(err == nil && backlog.Records > 0) })
+	time.AfterFunc(measureInterval, func() { a.measureAgainOrStop(err == nil && backlog.Records > 0) })
 }
 
-// carryOn measures again while orders arrive or wait, so that one after a lull is judged by a fresh figure too.
-func (a *admission) carryOn(backlogged bool) {
+// measureAgainOrStop measures again if orders are arriving or are still in the backlog, and otherwise stops the
+// loop. So even an order that comes after a quiet period is checked against a recent measurement.
+func (a *admission) measureAgainOrStop(backlogged bool) {
 	select {
 	case <-a.closed:
 	default:

@@ -6,12 +6,12 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// Place queues a request for an order. It alone can fail with ErrOverloaded.
+// Place queues a request for an order. It is the only command that can fail with ErrOverloaded.
 func (p *Producer) Place(ctx context.Context, request domain.Place) (Ticket, error) {
 	return p.submit(ctx, request)
 }
 
-// Pay queues a payment notice. Once it returns nil before the order's deadline, no timeout can take the order.
+// Pay queues a payment notice. If it returns nil before the order's deadline, the order will not time out.
 func (p *Producer) Pay(ctx context.Context, notice domain.Pay) (Ticket, error) {
 	return p.submit(ctx, notice)
 }
@@ -22,24 +22,24 @@ func (p *Producer) Cancel(ctx context.Context, command domain.Cancel) (Ticket, e
 	return p.submit(ctx, command)
 }
 
-// Ship queues the report that an order has been sent.
+// Ship queues the report that an order has been shipped.
 func (p *Producer) Ship(ctx context.Context, command domain.Ship) (Ticket, error) {
 	ensureID(&command.CommandID)
 	return p.submit(ctx, command)
 }
 
-// Receive queues the report that the buyer has an order.
+// Receive queues the report that the buyer has received an order.
 func (p *Producer) Receive(ctx context.Context, command domain.Receive) (Ticket, error) {
 	ensureID(&command.CommandID)
 	return p.submit(ctx, command)
 }
 
-// Refund queues the shop's own refund of an order, whole or part.
+// Refund queues a full or partial refund that the shop has decided on.
 func (p *Producer) Refund(ctx context.Context, command domain.RefundOrder) (Ticket, error) {
 	return p.submit(ctx, command)
 }
 
-// UpdateRefund queues the report that a refund is done or has failed, or its approval.
+// UpdateRefund queues a change of a refund's status: it is done, has failed, or is approved.
 func (p *Producer) UpdateRefund(ctx context.Context, command domain.UpdateRefund) (Ticket, error) {
 	ensureID(&command.CommandID)
 	return p.submit(ctx, command)

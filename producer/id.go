@@ -8,9 +8,8 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// NewOrderID returns 26 letters and digits that cannot be guessed and that sort
-// by time, which the database likes. Make it when the buyer opens the checkout,
-// not when they press the button, so that a second press is the same order.
+// NewOrderID returns 26 letters and digits that cannot be guessed. They sort by time, which keeps database inserts fast.
+// Call it when the buyer opens the checkout, not when they press the button, so that a second press sends the same order.
 func NewOrderID() domain.OrderID { return domain.OrderID(newID()) }
 
 func newID() string { return ulid.MustNew(ulid.Now(), rand.Reader).String() }

@@ -29,41 +29,43 @@ import (
 var (
 	ErrNotQueued = broker.ErrNotQueued
 	ErrUnknown   = errors.New("not known to be queued; send it again with the same id")
-	// ErrOverloaded turns a new order away at once. Ask the buyer to try again shortly.
+	// ErrOverloaded means that a new order was rejected without being queued. Ask the buyer to try again shortly.
 	ErrOverloaded = errors.New("too many orders are waiting")
 	ErrClosed     = errors.New("the producer is closed")
 )
 
-// DefaultMaxInFlight is far above what a healthy log lets build up.
+// DefaultMaxInFlight is the default of Config.MaxInFlight. It is far more than are in flight while the log is healthy.
 const DefaultMaxInFlight = 20_000
 
-// Config sets a Producer up. Only Log is required.
+// Config configures a Producer. Only Log is required.
 type Config struct {
 	// Log is where commands go, such as a *kafka.Log. Close it after the Producer.
 	Log broker.Appender
-	// Outcomes is what Ticket.Wait asks, such as a *store.Store. Without it, commands can be sent but not waited for.
+	// Outcomes is where Ticket.Wait looks up results, such as a *store.Store. Without it, commands can be sent but not waited for.
 	Outcomes Outcomes
-	// MaxInFlight is how many calls of Place may wait for the log at once, and so
-	// bounds memory while it is slow. Other commands are never turned away. Zero is DefaultMaxInFlight.
+	// MaxInFlight is how many calls of Place may wait for the log at once. It limits memory use
+	// while the log is slow. Other commands are never rejected. Zero means DefaultMaxInFlight.
 	MaxInFlight int
-	// MaxBacklogAge turns new orders away while the oldest undecided one has waited
-	// longer than this. Log must then be a broker.Gauge, as every back end is. Zero is no limit.
+	// MaxBacklogAge rejects new orders while the oldest undecided one has waited longer than
+	// this. Log must then be a broker.Gauge, as every back end is. Zero means no limit.
 	MaxBacklogAge time.Duration
-	// ConsumerGroup is whose backlog that is: the consumers' Config.Group, if they set one.
+	// ConsumerGroup is the group whose backlog MaxBacklogAge measures. If the consumers set Config.Group, set the same here.
 	ConsumerGroup string
-	// Logger hears, at most every few seconds, that the backlog or the outcomes cannot be read. Nil is slog.Default().
+	// Logger receives a warning, at most every few seconds, when the
+	// backlog or the outcomes cannot be read. Nil means slog.Default().
 	Logger *slog.Logger
-	// TracerProvider gives each command a span, in the trace of the caller's context, which
-	// then travels with it to the consumer. Nil turns tracing off, at no cost.
+	// TracerProvider creates a span for each command, in the trace of the caller's context. The
+	// trace context travels with the command to the consumer. Nil turns tracing off, at no cost.
 	TracerProvider trace.TracerProvider
 }
 
-// Producer is safe for concurrent use. Share one: calls that overlap share a round trip, and none waits for company.
+// Producer sends commands. It is safe for concurrent use, and a program should share
+// one: concurrent calls share a round trip, and no call is delayed to fill a batch.
 type Producer struct {
 	log       broker.Appender
 	admission *admission
 	tracer    trace.Tracer
-	// waiters are apart for each lane, so that a crowd waiting for orders does not slow the answer to a payment.
+	// waiters is separate for each lane, so that many callers waiting for orders do not delay the answer to a payment.
 	waiters map[broker.Lane]*waiters
 
 	mu      sync.RWMutex
@@ -71,7 +73,7 @@ type Producer struct {
 	pending sync.WaitGroup
 }
 
-// New checks config. It starts no goroutine.
+// New validates config and returns a Producer. It starts no goroutine.
 func New(config Config) (*Producer, error) {
 	gauge, measurable := config.Log.(broker.Gauge)
 	switch {
@@ -95,8 +97,8 @@ func New(config Config) (*Producer, error) {
 	return p, nil
 }
 
-// Close refuses new calls, ends every Wait with ErrClosed, and waits for the
-// commands in flight to end in their own way. It returns ctx's error if that ends first.
+// Close rejects new calls, ends every Wait with ErrClosed, and waits for the
+// commands in flight to succeed or fail. It returns ctx's error if ctx ends first.
 func (p *Producer) Close(ctx context.Context) error {
 	p.mu.Lock()
 	if !p.isClosed() {
@@ -125,7 +127,7 @@ func (p *Producer) isClosed() bool {
 	}
 }
 
-// enter counts a call in, unless the producer is closed.
+// enter registers a call in p.pending. It returns false if the producer is closed.
 func (p *Producer) enter() bool {
 	p.mu.RLock()
 	defer p.mu.RUnlock()

@@ -12,7 +12,7 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// tracerOf is nil when tracing is off, since even a tracer that does nothing allocates.
+// tracerOf returns nil when tracing is off, because even a no-op tracer allocates.
 func tracerOf(provider trace.TracerProvider) trace.Tracer {
 	if provider == nil {
 		return nil
@@ -28,7 +28,7 @@ func (p *Producer) submit(ctx context.Context, command domain.OnceCommand) (Tick
 	defer span.End()
 	ticket, err := p.send(ctx, command)
 	if err != nil {
-		// The cause may quote a server's address or a buyer's input.
+		// The error's text is left out, because it may contain a server's address or a buyer's input.
 		span.SetStatus(codes.Error, "not acknowledged")
 		return ticket, err
 	}
@@ -36,7 +36,7 @@ func (p *Producer) submit(ctx context.Context, command domain.OnceCommand) (Tick
 	return ticket, nil
 }
 
-// traced leaves the record of a request that is not sampled as it is.
+// traced adds the trace context to record, if the request is sampled.
 func (p *Producer) traced(ctx context.Context, record broker.Record) broker.Record {
 	if p.tracer == nil || !trace.SpanContextFromContext(ctx).IsSampled() {
 		return record

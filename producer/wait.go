@@ -8,16 +8,16 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// Outcomes says what has become of commands. *store.Store is one.
+// Outcomes looks up the results of commands. *store.Store implements it.
 type Outcomes interface {
 	// Answers returns one answer for each command, in order.
 	Answers(ctx context.Context, commands []domain.OnceCommand) ([]domain.Answer, error)
 }
 
-// ErrCannotWait is Wait's answer when the producer has no Config.Outcomes.
+// ErrCannotWait is returned by Wait when the producer has no Config.Outcomes.
 var ErrCannotWait = errors.New("producer: set Config.Outcomes to wait for an outcome")
 
-// Ticket stands for a command that is durable in the log or, with ErrUnknown, may be.
+// Ticket refers to a command that is durable in the log. If it came with ErrUnknown, the command may or may not be there.
 type Ticket struct {
 	command domain.OnceCommand
 	waiters *waiters
@@ -26,8 +26,8 @@ type Ticket struct {
 // Command is the command as it was sent, with any id that the producer made.
 func (t Ticket) Command() domain.OnceCommand { return t.command }
 
-// Wait returns once the command is decided, or with ctx's error or ErrClosed. The
-// command stays queued either way. All who wait share their queries.
+// Wait returns the answer once the command is decided. Otherwise it returns ctx's error or
+// ErrClosed, and the command stays queued. Concurrent calls share their database queries.
 func (t Ticket) Wait(ctx context.Context) (domain.Answer, error) {
 	if t.waiters == nil || t.waiters.outcomes == nil {
 		return domain.Answer{}, ErrCannotWait

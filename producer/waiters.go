@@ -11,8 +11,8 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// The pause between polls grows with the crowd, which bounds the database's
-// work, and with the newest waiter's age, so that a stalled log costs little.
+// The pause between polls grows with the number of waiters, which limits the load on the database. It
+// also grows with the age of the newest waiter, so that polling slows down while the log is stalled.
 const (
 	shortestPause  = time.Millisecond
 	pausePerWaiter = 50 * time.Microsecond
@@ -26,12 +26,12 @@ type waiter struct {
 	answer  chan domain.Answer
 }
 
-// waiters asks after all waiting commands at once. Its goroutine runs only while there are any.
+// waiters polls for the outcomes of all waiting commands together. Its goroutine runs only while a command is waiting.
 type waiters struct {
 	outcomes Outcomes
 	closed   <-chan struct{}
 	failures failures
-	// changed cuts a pause short, for it to be worked out again.
+	// changed wakes the poller, so that it recomputes its pause.
 	changed chan struct{}
 
 	mu      sync.Mutex
@@ -51,7 +51,7 @@ func (ws *waiters) add(w *waiter) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	if w.since.Sub(ws.newest) > 4*shortestPause {
-		ws.nudge()
+		ws.wakePoller()
 	}
 	ws.waiting[w], ws.newest = struct{}{}, w.since
 	if !ws.polling {
@@ -64,18 +64,18 @@ func (ws *waiters) remove(w *waiter) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	if delete(ws.waiting, w); len(ws.waiting) == 0 {
-		ws.nudge()
+		ws.wakePoller()
 	}
 }
 
-func (ws *waiters) nudge() {
+func (ws *waiters) wakePoller() {
 	select {
 	case ws.changed <- struct{}{}:
 	default:
 	}
 }
 
-// poll works the pause out anew whenever it wakes, since the crowd may have changed meanwhile.
+// poll runs until no command is waiting. It recomputes the pause each time it wakes, because the waiters may have changed.
 func (ws *waiters) poll() {
 	for last := time.Now(); ; {
 		pause, anyone := ws.pause(last)
@@ -89,12 +89,12 @@ func (ws *waiters) poll() {
 			}
 			continue
 		}
-		ws.ask()
+		ws.lookUp()
 		last = time.Now()
 	}
 }
 
-// pause is how long after the last poll the next is due. When no one waits, the poller must end.
+// pause returns the time from the last poll to the next. If anyone is false, no command is waiting, and the poller must exit.
 func (ws *waiters) pause(last time.Time) (_ time.Duration, anyone bool) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
@@ -102,8 +102,9 @@ func (ws *waiters) pause(last time.Time) (_ time.Duration, anyone bool) {
 	return min(max(shortestPause, time.Duration(len(ws.waiting))*pausePerWaiter, last.Sub(ws.newest)/4), longestPause), ws.polling
 }
 
-// ask only logs a failure: the next poll tries again, and each waiter has its own deadline.
-func (ws *waiters) ask() {
+// lookUp looks up the outcomes once, and answers the waiters whose commands are decided. A
+// failure is only logged: the next poll tries again, and each waiter has its own deadline.
+func (ws *waiters) lookUp() {
 	ws.mu.Lock()
 	waiting := slices.Collect(maps.Keys(ws.waiting))
 	ws.mu.Unlock()
@@ -114,7 +115,7 @@ func (ws *waiters) ask() {
 	ctx, cancel := context.WithTimeout(context.Background(), pollTimeout)
 	defer cancel()
 	answers, err := ws.outcomes.Answers(ctx, commands)
-	ws.failures.note(ctx, err)
+	ws.failures.log(ctx, err)
 	for i, answer := range answers {
 		if answer.Decided {
 			ws.remove(waiting[i])

@@ -1,9 +1,9 @@
-// Package subscriber hands Pintuan's events to a shop's Go code, typed and at
-// least once. It links neither GORM nor AMQP.
+// Package subscriber delivers Pintuan's events to a shop's Go code,
+// as typed values and at least once. It links neither GORM nor AMQP.
 //
-// Events come one at a time in the log's order, and all of an activity's are in
-// one partition. The log itself may hold an event twice, or behind a later one:
-// skip an Event.ID that was handled, and compare versions before keeping a copy.
+// Events are delivered one at a time, in the log's order. All the events of an activity
+// are in one partition. The log itself may hold an event twice, or after a later one. So
+// skip an Event.ID that you have handled, and compare versions before you store a copy.
 package subscriber
 
 import (
@@ -19,7 +19,7 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// ErrSkip gives an event up for good, when a handler returns or wraps it. The error is logged.
+// ErrSkip, returned or wrapped by a handler, skips the event permanently. The error is logged.
 var ErrSkip = errors.New("skip this event")
 
 // DefaultMaxPause is the default of Config.MaxPause.
@@ -30,24 +30,25 @@ type Log interface {
 	Consume(ctx context.Context, lane broker.Lane, group string, work func(context.Context, broker.Reader) error) error
 }
 
-// Config sets a Subscriber up. Log, Group and Handle are required.
+// Config configures a Subscriber. Log, Group and Handle are required.
 type Config struct {
 	// Log is where events come from, such as a *kafka.Log. Close it after Run has returned.
 	Log Log
-	// Group names the job, such as "shipping". Each group gets every event, and its
-	// members share them out. A new group starts at the oldest event in the log.
+	// Group names the job, such as "shipping". Each group gets every event, and its members
+	// divide the events among them. A new group starts at the oldest event in the log.
 	Group string
-	// Types are the events to handle; give all of a group's members the same. Empty is every type that this build knows.
+	// Types lists the events to handle. Use the same list for all the
+	// members of a group. Empty means every type that this build knows.
 	Types []domain.EventType
-	// Handle is called again after an error other than ErrSkip, without limit, and the
-	// events behind wait. Its context ends at shutdown, and when the group's members change.
+	// Handle handles one event. After an error other than ErrSkip it is retried without limit, and
+	// later events wait. Its context is cancelled at shutdown, and when the group's members change.
 	Handle func(context.Context, domain.Event) error
-	// Unreadable is given a record that cannot be decoded, and is retried like Handle.
-	// Once it returns nil the record is passed over. Without it, Run stops at such a record.
+	// Unreadable is called for a record that cannot be decoded, and is retried like Handle.
+	// Once it returns nil, the record is skipped. Without it, Run stops at such a record.
 	Unreadable func(ctx context.Context, record broker.Record, cause error) error
-	// MaxPause is about the longest pause between tries. Zero is DefaultMaxPause.
+	// MaxPause is roughly the longest pause between retries. Zero means DefaultMaxPause.
 	MaxPause time.Duration
-	// Logger gets outages, failures and skipped events. Nil is slog.Default().
+	// Logger receives reports of outages, failures and skipped events. Nil means slog.Default().
 	Logger *slog.Logger
 }
 
@@ -79,8 +80,8 @@ func New(config Config) (*Subscriber, error) {
 	return &Subscriber{config}, nil
 }
 
-// Run works until ctx ends, waits for the handler, and returns nil. It rides out any
-// outage, and returns an error only for what needs an operator: one that wraps broker.ErrFatal.
+// Run delivers events until ctx ends, then waits for the handler and returns nil. It retries through
+// any outage. It returns an error only if an operator is needed, and that error wraps broker.ErrFatal.
 func (s *Subscriber) Run(ctx context.Context) error {
 	var fatal error
 	_ = s.persist(ctx, s.config.Logger, func() error { // Its only error is that ctx has ended.

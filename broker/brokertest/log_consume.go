@@ -36,7 +36,7 @@ func (t logTest) resumesAfterCommit() {
 func (t logTest) commitsWhileStopping() {
 	sent := numbered("r", 10, 1)
 	t.append(broker.OrderLane, sent...)
-	ctx, stop := context.WithTimeout(t.Context(), logPatience)
+	ctx, stop := context.WithTimeout(t.Context(), logTimeout)
 	defer stop()
 	err := t.log.Consume(ctx, broker.OrderLane, "g", func(ctx context.Context, reader broker.Reader) error {
 		fetched, err := fetchExactly(ctx, reader, 4)
@@ -92,14 +92,14 @@ func (t logTest) waitsForOneRecord() {
 	t.expect(sent, got)
 }
 
-// starvesNoPartition holds trivially of a log with one partition.
+// starvesNoPartition always passes for a log with one partition.
 func (t logTest) starvesNoPartition() {
 	const backlog = 3000
 	sent := slices.Concat(numbered("hot", backlog, 1), numbered("quiet", 16, 16))
 	t.append(broker.OrderLane, sent...)
 	var got []broker.Record
 	t.consume(broker.OrderLane, "g", func(ctx context.Context, reader broker.Reader) error {
-		// The pace of a consumer that has work to do.
+		// Pause as a consumer would while it handles a batch.
 		pace := time.NewTicker(5 * time.Millisecond)
 		defer pace.Stop()
 		for ; len(got) < len(sent); <-pace.C {
@@ -123,7 +123,7 @@ func (t logTest) starvesNoPartition() {
 func (t logTest) returnsWorkError() {
 	sent := numbered("r", 5, 1)
 	t.append(broker.OrderLane, sent...)
-	ctx, cancel := context.WithTimeout(t.Context(), logPatience)
+	ctx, cancel := context.WithTimeout(t.Context(), logTimeout)
 	defer cancel()
 	failure := errors.New("work failed")
 	err := t.log.Consume(ctx, broker.OrderLane, "g", func(ctx context.Context, reader broker.Reader) error {
@@ -141,12 +141,12 @@ func (t logTest) sharesAndTakesOver() {
 	first := t.join(seen)
 	round := t.deliver("alone", seen)
 	divisible := slices.ContainsFunc(round, func(r broker.Record) bool { return r.Position.Partition != round[0].Position.Partition })
-	patience := logPatience
+	timeout := logTimeout
 	if !divisible {
-		patience = 500 * time.Millisecond // the second may never show that it has joined
+		timeout = 500 * time.Millisecond // the second may never show that it has joined
 	}
 	second, rounds := t.join(seen), 0
-	for began := time.Now(); time.Since(began) < patience && second.fetched.Load() == 0; rounds++ {
+	for began := time.Now(); time.Since(began) < timeout && second.fetched.Load() == 0; rounds++ {
 		t.deliver(fmt.Sprint("round", rounds), seen)
 	}
 	if divisible && second.fetched.Load() == 0 {
@@ -165,13 +165,13 @@ func (t logTest) sharesAndTakesOver() {
 
 const roundRecords = 64
 
-// deliver appends a round of records, and expects the members to fetch just those.
+// deliver appends a new set of records, and expects the members to fetch exactly those.
 func (t logTest) deliver(prefix string, seen <-chan broker.Record) []broker.Record {
 	t.Helper()
 	sent := numbered(prefix, roundRecords, roundRecords/2)
 	t.append(broker.OrderLane, sent...)
 	var got []broker.Record
-	for timeout := time.After(logPatience); len(got) < len(sent); {
+	for timeout := time.After(logTimeout); len(got) < len(sent); {
 		select {
 		case record := <-seen:
 			got = append(got, record)

@@ -12,8 +12,8 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 )
 
-// logPatience bounds each wait of the log's suite.
-const logPatience = 30 * time.Second
+// logTimeout limits each wait in the log's suite.
+const logTimeout = 30 * time.Second
 
 // logTest is one test of the suite, with its log.
 type logTest struct {
@@ -21,7 +21,7 @@ type logTest struct {
 	log broker.Log
 }
 
-// numbered makes distinct records, dealt in turn to that many keys.
+// numbered returns count distinct records, spread round-robin over the given number of keys.
 func numbered(prefix string, count, keys int) []broker.Record {
 	records := make([]broker.Record, count)
 	for i := range records {
@@ -40,7 +40,7 @@ func (t logTest) append(lane broker.Lane, records ...broker.Record) {
 // consume joins a group as its only member, and leaves it once step has returned.
 func (t logTest) consume(lane broker.Lane, group string, step func(context.Context, broker.Reader) error) {
 	t.Helper()
-	ctx, stop := context.WithTimeout(t.Context(), logPatience)
+	ctx, stop := context.WithTimeout(t.Context(), logTimeout)
 	defer stop()
 	stepErr := errors.New("work was never called")
 	err := t.log.Consume(ctx, lane, group, func(ctx context.Context, reader broker.Reader) error {
@@ -83,7 +83,8 @@ func fetchExactly(ctx context.Context, reader broker.Reader, count int) ([]broke
 	return all, nil
 }
 
-// expect wants the same records, each key's in order and in one partition, at growing offsets.
+// expect checks that got has the same records as want. Those of each
+// key must be in order, in one partition, at increasing offsets.
 func (t logTest) expect(want, got []broker.Record) {
 	t.Helper()
 	if len(got) != len(want) {

@@ -13,7 +13,7 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// TimerSuite pins the contract of broker.Timer.
+// TimerSuite checks a back end against the contract of broker.Timer.
 type TimerSuite struct {
 	// Open returns a timer that holds no wake-ups, and cleans up after it.
 	Open func(*testing.T) broker.Timer
@@ -154,7 +154,7 @@ func receiveEndsWithItsContext(r *TimerRig) {
 	r.Expect(wakeup)
 }
 
-// receiveUntil receives, with no record of what fires, until fire fails or calls stop.
+// receiveUntil runs Receive until fire fails or calls stop. The rig does not record these firings.
 func (r *TimerRig) receiveUntil(fire func(stop context.CancelFunc) error) error {
 	ctx, stop := context.WithTimeout(r.t.Context(), 10*time.Second)
 	defer stop()

@@ -44,7 +44,7 @@ type firings struct {
 	onTime       domain.Time // the first that was not early
 }
 
-// NewTimerRig takes maxEarly as TimerSuite.MaxEarlyFirings.
+// NewTimerRig returns a rig for timer. maxEarly has the meaning of TimerSuite.MaxEarlyFirings.
 func NewTimerRig(t *testing.T, timer broker.Timer, maxEarly int) *TimerRig {
 	now := time.Now()
 	return &TimerRig{
@@ -56,7 +56,7 @@ func NewTimerRig(t *testing.T, timer broker.Timer, maxEarly int) *TimerRig {
 // Now stands in for the database's clock.
 func (r *TimerRig) Now() domain.Time { return r.epoch.Add(domain.DurationOf(time.Since(r.started))) }
 
-// Set fails the test if the timer's Set fails.
+// Set sets wake-ups, and fails the test on an error.
 func (r *TimerRig) Set(wakeups ...broker.Wakeup) {
 	r.t.Helper()
 	now := r.Now()
@@ -179,7 +179,7 @@ func (r *TimerRig) record(wakeup broker.Wakeup, now domain.Time, early bool) {
 	}
 }
 
-// firingsOf reports on the wake-up's first activity.
+// firingsOf returns the firings of the wake-up's first activity.
 func (r *TimerRig) firingsOf(wakeup broker.Wakeup) firings {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -1,4 +1,4 @@
-// Package heap is the embedded broker.Timer: a binary heap in this process's memory.
+// Package heap is the default broker.Timer: a binary heap in this process's memory.
 package heap
 
 import (

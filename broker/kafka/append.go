@@ -16,7 +16,7 @@ import (
 )
 
 // maxWriteBytes keeps a write well under a broker's default limit of 1 MiB. A topic with a lower limit gets smaller writes.
-// Commands get less, because a broker never serves a batch that is over 10 s worth of its reader's quota.
+// Command lanes use a smaller size, because a broker never serves a batch that is larger than 10 s of its reader's quota.
 func maxWriteBytes(lane broker.Lane) int {
 	if lane == broker.EventLane {
 		return 768 << 10
@@ -24,8 +24,8 @@ func maxWriteBytes(lane broker.Lane) int {
 	return 256 << 10
 }
 
-// Append implements broker.Appender. Durable means held by every in-sync replica.
-// Partitions that are added come into use within some seconds, and for that moment a key's records can overtake each other.
+// Append implements broker.Appender. A record is durable once every in-sync replica has it. Partitions that are
+// added to a topic are used within some seconds. During that change, records with the same key can be reordered.
 func (l *Log) Append(ctx context.Context, lane broker.Lane, records []broker.Record) error {
 	if len(records) == 0 {
 		return nil
@@ -35,7 +35,8 @@ func (l *Log) Append(ctx context.Context, lane broker.Lane, records []broker.Rec
 	}
 	writer, err := l.writer(ctx, lane)
 	if err == nil {
-		// Only here, and not between a call's writes: a large call might never finish, and be repeated for ever.
+		// Wait for the quota once per call, and not between its writes.
+		// Otherwise a large call might always time out, and be retried for ever.
 		err = l.writeThrottle.Wait(ctx)
 	}
 	if err != nil {
@@ -53,14 +54,15 @@ func (l *Log) writer(ctx context.Context, lane broker.Lane) (*laneWriter, error)
 		return nil, broker.ErrClosed
 	case writer == nil:
 		return l.openWriter(ctx, lane)
-	case !writer.addressed && writer.dueForRecount():
+	case !writer.explicitPartition && writer.dueForRecount():
 		l.addWriter(lane, wire.CachedPartitionCount(ctx, l.client, l.Topic(lane)))
 		return l.writer(ctx, lane)
 	}
 	return writer, nil
 }
 
-// openWriter lets one caller at a time ask, or a burst of first appends would open a connection each.
+// openWriter looks up the lane's partitions. Concurrent callers share one
+// request, so that a burst of first appends does not open a connection each.
 func (l *Log) openWriter(ctx context.Context, lane broker.Lane) (*laneWriter, error) {
 	opened := l.opening.DoChan(string(lane), func() (any, error) {
 		partitions, err := l.Partitions(context.WithoutCancel(ctx), lane)
@@ -80,7 +82,7 @@ func (l *Log) openWriter(ctx context.Context, lane broker.Lane) (*laneWriter, er
 	}
 }
 
-// addWriter keeps the gatherers of the partitions that the lane has a writer for already.
+// addWriter creates the lane's writer, or extends it to more partitions. Existing partitions keep their gatherers.
 func (l *Log) addWriter(lane broker.Lane, partitions int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -88,7 +90,7 @@ func (l *Log) addWriter(lane broker.Lane, partitions int) {
 	if l.closed || partitions <= len(known.ids) {
 		return
 	}
-	writer := &laneWriter{ids: slices.Clone(known.ids), gatherers: slices.Clone(known.gatherers), addressed: l.isDelayed()}
+	writer := &laneWriter{ids: slices.Clone(known.ids), gatherers: slices.Clone(known.gatherers), explicitPartition: l.isDelayed()}
 	writer.countedAt.Store(new(time.Now()))
 	for id := len(known.ids); id < partitions; id++ {
 		writer.ids = append(writer.ids, id)
@@ -101,19 +103,19 @@ func (l *Log) addWriter(lane broker.Lane, partitions int) {
 type laneWriter struct {
 	ids       []int
 	gatherers []*broker.Gatherer
-	// addressed records name their partition. Others go by their key.
-	addressed bool
-	countedAt atomic.Pointer[time.Time]
+	// explicitPartition is true if records name their partition in Position. Otherwise the key picks it.
+	explicitPartition bool
+	countedAt         atomic.Pointer[time.Time]
 }
 
-// dueForRecount is true for one caller in each period.
+// dueForRecount reports whether to check for added partitions. It is true for one caller in each interval.
 func (w *laneWriter) dueForRecount() bool {
 	last := w.countedAt.Load()
 	return time.Since(*last) >= wire.RecountInterval && w.countedAt.CompareAndSwap(last, new(time.Now()))
 }
 
 func (w *laneWriter) destination(record broker.Record) int {
-	if w.addressed {
+	if w.explicitPartition {
 		return record.Position.Partition
 	}
 	return w.partitionOf(record.Key)
@@ -131,11 +133,11 @@ func (w *laneWriter) append(ctx context.Context, records []broker.Record) error 
 	if run == len(records) {
 		return w.gatherers[first].Append(ctx, records)
 	}
-	return w.spread(ctx, records)
+	return w.appendConcurrently(ctx, records)
 }
 
-// spread writes to several partitions at once.
-func (w *laneWriter) spread(ctx context.Context, records []broker.Record) error {
+// appendConcurrently writes to several partitions at once.
+func (w *laneWriter) appendConcurrently(ctx context.Context, records []broker.Record) error {
 	parts := make([][]broker.Record, len(w.ids))
 	for _, record := range records {
 		id := w.destination(record)
@@ -151,11 +153,11 @@ func (w *laneWriter) spread(ctx context.Context, records []broker.Record) error 
 		}
 	}
 	writes.Wait()
-	return overall(results)
+	return combineResults(results)
 }
 
-// overall is ErrNotQueued only if every part's result is.
-func overall(results []error) error {
+// combineResults combines the results of an Append's parts. The result is ErrNotQueued only if every part's is.
+func combineResults(results []error) error {
 	var failure error
 	noneQueued := true
 	for _, err := range results {

@@ -22,7 +22,7 @@ var _ broker.Archive = (*Log)(nil)
 
 // Starts implements broker.Archive.
 func (l *Log) Starts(ctx context.Context, lane broker.Lane) (broker.Offsets, error) {
-	return retryBriefly(ctx, l, "find the start of "+l.Topic(lane), func() (broker.Offsets, error) {
+	return retryLookup(ctx, l, "find the start of "+l.Topic(lane), func() (broker.Offsets, error) {
 		return l.listOffsets(ctx, lane, kafkago.FirstOffset)
 	})
 }
@@ -33,7 +33,7 @@ func (l *Log) Seek(ctx context.Context, lane broker.Lane, since domain.Time) (br
 	if err != nil {
 		return nil, err
 	}
-	found, err := retryBriefly(ctx, l, "search "+l.Topic(lane)+" by time", func() (broker.Offsets, error) {
+	found, err := retryLookup(ctx, l, "search "+l.Topic(lane)+" by time", func() (broker.Offsets, error) {
 		return l.listOffsets(ctx, lane, max(0, int64(since)))
 	})
 	for id, offset := range found {
@@ -64,7 +64,7 @@ func (l *Log) Scan(ctx context.Context, lane broker.Lane, id int, from, to int64
 			return nil
 		}
 		for next < to {
-			records, err := retryBriefly(ctx, l, "read "+p.String(), func() (group.Records, error) { return l.groups.Fetch(ctx, p.Partition, next) })
+			records, err := retryLookup(ctx, l, "read "+p.String(), func() (group.Records, error) { return l.groups.Fetch(ctx, p.Partition, next) })
 			if err == nil {
 				next, err = records(collect)
 			}
@@ -84,7 +84,7 @@ func (l *Log) Scan(ctx context.Context, lane broker.Lane, id int, from, to int64
 // Members implements broker.Archive.
 func (l *Log) Members(ctx context.Context, lane broker.Lane, group string) (int, error) {
 	id := l.GroupID(lane, group)
-	return retryBriefly(ctx, l, "describe group "+id, func() (int, error) { return l.groups.CountMembers(ctx, id) })
+	return retryLookup(ctx, l, "describe group "+id, func() (int, error) { return l.groups.CountMembers(ctx, id) })
 }
 
 // SkipLost implements broker.Archive.
@@ -104,7 +104,7 @@ func (l *Log) SkipLost(ctx context.Context, lane broker.Lane, group string) ([]i
 	if len(moves) == 0 {
 		return nil, nil
 	}
-	return retryBriefly(ctx, l, "move group "+l.GroupID(lane, group), func() ([]int, error) {
+	return retryLookup(ctx, l, "move group "+l.GroupID(lane, group), func() ([]int, error) {
 		return slices.Sorted(maps.Keys(moves)), l.groups.StoreOffsets(ctx, l.GroupID(lane, group), l.Topic(lane), wire.Commits(moves))
 	})
 }

@@ -14,12 +14,13 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// Backlog implements broker.Gauge. Transaction markers count as appended, and as records until a member has passed them.
+// Backlog implements broker.Gauge. Transaction markers count in
+// Appended, and also in Records until a member has read past them.
 func (l *Log) Backlog(ctx context.Context, lane broker.Lane, group string) (backlog broker.Backlog, err error) {
-	// A new topic's leaders, and a new cluster's coordinator, refuse for a moment.
-	patience, cancel := context.WithTimeout(ctx, time.Second)
+	// A new topic's leaders and a new cluster's coordinator return errors for a moment.
+	retryCtx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	err = l.retry(patience, "measure the backlog", func() error {
+	err = l.retry(retryCtx, "measure the backlog", func() error {
 		backlog, err = l.backlog(ctx, lane, group)
 		return err
 	})

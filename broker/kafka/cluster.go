@@ -25,20 +25,20 @@ const (
 	cleartextOption = "allow-cleartext-password"
 )
 
-// cluster is where and how to connect.
+// cluster holds the brokers' addresses and the settings for connecting to them.
 type cluster struct {
 	brokers []string
-	// tls and sasl are nil for none.
+	// tls and sasl are nil if they are not used.
 	tls  *tls.Config
 	sasl sasl.Mechanism
 }
 
-// badURL quotes no part of the URL, since any may be a piece of the password.
+// badURL returns the error for a malformed URL. It quotes none of the URL, because any part could be a piece of the password.
 func badURL(cause string) error {
 	return fmt.Errorf("the Kafka URL must look like %s or kafka+tls://user:password@host:9093?sasl=scram-sha-512: %s", urlForm, cause)
 }
 
-// parseCluster takes the list of hosts out, which url.Parse would refuse.
+// parseCluster parses a Kafka URL. It handles the list of hosts itself, because url.Parse rejects one.
 func parseCluster(rawURL string, secure *tls.Config) (c cluster, err error) {
 	scheme, rest, _ := strings.Cut(strings.TrimSpace(rawURL), "://")
 	hostsAt := strings.LastIndex(rest, "@") + 1
@@ -129,7 +129,8 @@ func mechanism(name, user, password string) (sasl.Mechanism, error) {
 	return login, nil
 }
 
-// explain adds the likely mistake to the error of a first connection. A broker hangs up on a protocol that it did not expect.
+// explain adds the likely cause to the error of a first connection. A broker
+// closes the connection without a message if the client uses the wrong protocol.
 func (c cluster) explain(ctx context.Context, err error) error {
 	if mismatch, is := errors.AsType[x509.HostnameError](err); is {
 		return fmt.Errorf("%w; %s", err, suggestName(mismatch))

@@ -17,15 +17,16 @@ type Config struct {
 	// With user:password@ before the first host it logs in, by SCRAM-SHA-512 unless
 	// it ends in ?sasl=scram-sha-256 or ?sasl=plain.
 	//
-	// The option tls-name=NAME is for brokers whose certificate does not name their host: it must hold NAME
-	// instead, if only as its common name. tls-name=* takes any name, and needs TLS.RootCAs. The chain is always verified.
+	// The option tls-name=NAME is for brokers whose certificate does not match their host
+	// name. The certificate must then match NAME, and its common name counts. tls-name=*
+	// accepts any name, and requires TLS.RootCAs. The certificate chain is always verified.
 	URL string
 	// TLS is for a kafka+tls:// URL, and is an error with any other. Default:
 	// each broker's host name is verified against the system's roots.
 	TLS *tls.Config
 	// Namespace is the prefix of every topic and consumer group. Default: "group-buying".
 	Namespace string
-	// Logger is told of failures that are being retried, and of quotas. Default: none.
+	// Logger receives warnings about failures that are being retried, and about quotas. Default: none.
 	Logger *slog.Logger
 	// Partitions of each topic that Migrate creates. It caps how many consumers
 	// share a lane. An existing topic keeps its own. Default: 8.
@@ -35,7 +36,7 @@ type Config struct {
 	Replicas int
 }
 
-// Kafka allows a topic's name 249 of these characters.
+// Kafka allows up to 249 of these characters in a topic name.
 var namespacePattern = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,200}$`)
 
 func (c Config) withDefaults() (Config, error) {

@@ -14,8 +14,8 @@ import (
 
 const timerLane broker.Lane = "timer"
 
-// Delayed is a topic, <namespace>-timer-topic, whose partitions each hold their records
-// back for a fixed time. A partition is thus in the order in which its records fall due.
+// Delayed is the topic <namespace>-timer-topic, in which each partition delays its records by a fixed
+// time. The records of a partition therefore become due in the order in which they were appended.
 type Delayed struct{ log *Log }
 
 // OpenDelayed is Open for a topic with a partition for each delay. It ignores config.Partitions.
@@ -52,8 +52,8 @@ func (d *Delayed) Append(ctx context.Context, records []broker.Record) error {
 	return d.log.Append(ctx, timerLane, records)
 }
 
-// Consume is Log.Consume with a Reader that gives a record only after its delay. Waiting holds up
-// neither another partition nor a rebalance. Records that Kafka has deleted are passed over, with a warning.
+// Consume is like Log.Consume, but its Reader delivers a record only after its delay. The wait blocks
+// neither other partitions nor a rebalance. Records that Kafka has deleted are skipped, with a warning.
 func (d *Delayed) Consume(ctx context.Context, work func(context.Context, broker.Reader) error) error {
 	return d.log.Consume(ctx, timerLane, broker.ConsumerGroup, work)
 }

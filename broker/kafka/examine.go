@@ -50,11 +50,11 @@ func (l *Log) examineSettings(ctx context.Context, topic metadata.ResponseTopic)
 	for _, partition := range topic.Partitions {
 		replicas, inSync = min(replicas, len(partition.ReplicaNodes)), min(inSync, len(partition.IsrNodes))
 	}
-	return append(judgeTopic(topic.Name, settings, replicas, inSync), judgeRecordLimit(settings))
+	return append(checkTopicSettings(topic.Name, settings, replicas, inSync), checkRecordLimit(settings))
 }
 
-// judgeRecordLimit only warns, since batches shrink to fit.
-func judgeRecordLimit(settings broker.Settings) broker.Finding {
+// checkRecordLimit checks max.message.bytes. A low limit is only a warning, because batches shrink to fit.
+func checkRecordLimit(settings broker.Settings) broker.Finding {
 	const name = "max.message.bytes"
 	limit, _ := strconv.Atoi(settings[name])
 	return broker.Finding{
@@ -63,23 +63,24 @@ func judgeRecordLimit(settings broker.Settings) broker.Finding {
 	}.Unless(limit > broker.MaxRecordBytes)
 }
 
-// judgeTopic holds a topic against what topicConfig gives a new one. The counts are those of its worst partitions.
-func judgeTopic(topic string, settings broker.Settings, replicas, inSync int) []broker.Finding {
+// checkTopicSettings compares a topic's settings with those that topicConfig gives a
+// new topic. replicas and inSync are the lowest counts among its partitions.
+func checkTopicSettings(topic string, settings broker.Settings, replicas, inSync int) []broker.Finding {
 	alter := func(assignment string) string {
 		return "Run kafka-configs.sh --bootstrap-server ... --alter --topic " + topic + " --add-config " + assignment
 	}
 	needed, _ := strconv.Atoi(settings["min.insync.replicas"])
 	keptMs, _ := strconv.ParseInt(settings["retention.ms"], 10, 64)
-	lasting := broker.Finding{
+	durability := broker.Finding{
 		Grade: broker.Failed, Check: "durability", Mend: alter("flush.messages=1"),
 		Found: fmt.Sprintf("replicas=%d, min.insync.replicas=%d, flush.messages=%s", replicas, needed, settings["flush.messages"]),
 	}
 	if replicas >= safeReplicas {
-		lasting.Mend = alter("min.insync.replicas=2")
+		durability.Mend = alter("min.insync.replicas=2")
 	}
 	return []broker.Finding{
-		lasting.Unless(replicas >= safeReplicas && needed >= 2 || settings["flush.messages"] == "1"),
-		judgeReplicas(replicas, inSync, needed),
+		durability.Unless(replicas >= safeReplicas && needed >= 2 || settings["flush.messages"] == "1"),
+		checkReplicas(replicas, inSync, needed),
 		settings.Expect(broker.Failed, "unclean.leader.election.enable", "false", alter),
 		settings.Expect(broker.Failed, "cleanup.policy", "delete", alter),
 		settings.Expect(broker.Failed, "message.timestamp.type", "LogAppendTime", alter),
@@ -88,7 +89,7 @@ func judgeTopic(topic string, settings broker.Settings, replicas, inSync int) []
 	}
 }
 
-func judgeReplicas(replicas, inSync, needed int) broker.Finding {
+func checkReplicas(replicas, inSync, needed int) broker.Finding {
 	finding := broker.Finding{Grade: broker.Warned, Check: "replicas", Found: fmt.Sprintf("%d of %d in sync", inSync, replicas), Mend: "Bring back the brokers that are down or behind."}
 	switch {
 	case inSync < min(needed, replicas):
@@ -115,7 +116,7 @@ func (l *Log) examineRights(ctx context.Context, topic string) broker.Finding {
 	}.Unless(rights&(read|write) == read|write)
 }
 
-// rightsCall is a metadataCall in the first version that lists what the user may do.
+// rightsCall is a metadataCall in version 8, the first that lists the operations that the user may perform.
 type rightsCall struct{ metadataCall }
 
 func (c *rightsCall) RawExchange(conn io.ReadWriter) (protocol.Message, error) {

@@ -30,7 +30,7 @@ func TestATopicIsJudgedByWhatItCanLose(t *testing.T) {
 		}
 		name, value, _ := strings.Cut(c.setting, "=")
 		settings[name] = value
-		for _, finding := range judgeTopic("t", settings, c.replicas, c.inSync) {
+		for _, finding := range checkTopicSettings("t", settings, c.replicas, c.inSync) {
 			if finding.Grade != broker.Passed {
 				got = append(got, string(finding.Grade)+" "+finding.Check)
 			}

@@ -13,23 +13,24 @@ import (
 	"github.com/pintuan-go/pintuan/broker/kafka/internal/wire"
 )
 
-// IsDown reports whether err came of brokers that cannot be reached or have no leader yet, so that waiting may mend it.
+// IsDown reports whether err means that the brokers are unreachable or have no leader yet, so that a later attempt may succeed.
 func IsDown(err error) bool {
-	if isRefusal(err) {
-		return mayHeal(err)
+	if isBrokerError(err) {
+		return isRetriable(err)
 	}
 	return broker.Unreachable(err) || errors.Is(err, protocol.ErrNoLeader)
 }
 
-// greet fails unless a broker answers, in a version that works.
-func (l *Log) greet(ctx context.Context) error {
+// checkBroker checks that a broker answers, and that its version is supported.
+func (l *Log) checkBroker(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, wire.RequestTimeout)
 	defer cancel()
 	reply, err := l.client.ApiVersions(ctx, new(kafkago.ApiVersionsRequest))
 	if err != nil {
 		return fmt.Errorf("cannot reach Kafka at %s: %w", l.address(), err)
 	}
-	// A broker does not tell its release. This version of Fetch came with 2.1, as did that of Metadata.
+	// A broker does not report its release, so check for the Fetch version
+	// that came with 2.1. The Metadata version that we use came with it.
 	if !slices.ContainsFunc(reply.ApiKeys, func(api kafkago.ApiVersionsResponseApiKey) bool {
 		return api.ApiKey == int(protocol.Fetch) && api.MaxVersion >= wire.FetchVersion
 	}) {

@@ -202,7 +202,7 @@ func TestConsumeNeverWaitsLongForASilentBroker(t *testing.T) {
 		conn, err := new(net.Dialer).DialContext(ctx, network, address)
 		return &timedConn{Conn: conn, reads: &reads, unbounded: &unbounded}, err
 	}
-	log.distrustConnections()
+	log.dropIdleConnections()
 	must(t, log.Append(t.Context(), broker.OrderLane, make([]broker.Record, 1)))
 	must(t, read(t, log, 1, func(broker.Record) { time.Sleep(500 * time.Millisecond) }))
 	if reads.Load() == 0 || unbounded.Load() > 0 {

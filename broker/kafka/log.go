@@ -1,5 +1,5 @@
-// Package kafka is the broker.Log on Apache Kafka 2.1 or later: one topic a
-// lane, partitioned by key as Java's producer does it.
+// Package kafka is the broker.Log on Apache Kafka 2.1 or later. Each lane is
+// a topic, and keys are assigned to partitions as the Java producer does it.
 package kafka
 
 import (
@@ -32,7 +32,7 @@ type Log struct {
 	client    *kafkago.Client
 	// groups does all fetching, and everything to do with consumer groups except reading their offsets.
 	groups group.Client
-	// delays has one for each partition in the log of a Delayed, and is empty in any other.
+	// delays has the delay of each partition if this is the log of a Delayed. Otherwise it is empty.
 	delays []domain.Duration
 
 	writeThrottle *wire.Throttle
@@ -48,7 +48,7 @@ type Log struct {
 
 var _ broker.Log = (*Log)(nil)
 
-// Open checks that a broker answers, and is new enough. It creates nothing: see Migrate.
+// Open checks that a broker answers, and that its version is new enough. It creates nothing: see Migrate.
 func Open(ctx context.Context, config Config) (*Log, error) { return openLog(ctx, config, nil) }
 
 func openLog(ctx context.Context, config Config, delays []domain.Duration) (*Log, error) {
@@ -67,7 +67,7 @@ func openLog(ctx context.Context, config Config, delays []domain.Duration) (*Log
 	}
 	l.client = &kafkago.Client{Addr: kafkago.TCP(cluster.brokers...), Transport: quotaTransport{l.transport, l.writeThrottle}, Timeout: wire.RequestTimeout}
 	l.groups = l.newGroupClient()
-	if err := l.greet(ctx); err != nil {
+	if err := l.checkBroker(ctx); err != nil {
 		l.transport.CloseIdleConnections()
 		return nil, cluster.explain(ctx, err)
 	}
@@ -95,8 +95,8 @@ func (l *Log) Topic(lane broker.Lane) string {
 	return l.config.Namespace + "-" + string(lane) + "-topic"
 }
 
-// GroupID is Kafka's name for a group of Consume. Each lane has its own, so
-// that a rebalance of one does not pause another.
+// GroupID is the Kafka group id that Consume uses for a lane and a group. Each
+// lane has its own, so that a rebalance of one lane does not pause another.
 func (l *Log) GroupID(lane broker.Lane, group string) string {
 	return l.config.Namespace + "-" + string(lane) + "-" + group
 }
@@ -120,10 +120,10 @@ func (l *Log) retry(ctx context.Context, what string, try func() error) error {
 	}
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		last = try()
-		if failure, is := errors.AsType[net.Error](last); is && failure.Timeout() && ctx.Err() == nil && !isRefusal(last) {
-			l.distrustConnections()
+		if failure, is := errors.AsType[net.Error](last); is && failure.Timeout() && ctx.Err() == nil && !isBrokerError(last) {
+			l.dropIdleConnections()
 		}
-		if last != nil && !mayHeal(last) {
+		if last != nil && !isRetriable(last) {
 			return struct{}{}, backoff.Permanent(last)
 		}
 		return struct{}{}, last
@@ -139,18 +139,18 @@ func (l *Log) retry(ctx context.Context, what string, try func() error) error {
 	return nil
 }
 
-// distrustConnections makes later requests dial anew, and lets those under way finish. When one
-// connection is half-open the idle ones are likely to be, and each would cost a timeout of its own.
-func (l *Log) distrustConnections() { l.transport.CloseIdleConnections() }
+// dropIdleConnections closes the idle connections, so that later requests dial again. Requests in progress are
+// not affected. When one connection is half-open, the idle ones probably are too, and each would cost a timeout.
+func (l *Log) dropIdleConnections() { l.transport.CloseIdleConnections() }
 
-// isRefusal tells that a broker answered.
-func isRefusal(err error) bool {
+// isBrokerError reports whether err is an error code from a broker, as opposed to a network failure.
+func isBrokerError(err error) bool {
 	_, answered := errors.AsType[kafkago.Error](err)
 	return answered
 }
 
-// mayHeal is true of network failures, and of the refusals that Kafka calls retriable.
-func mayHeal(err error) bool {
+// isRetriable is true for network failures, and for the error codes that Kafka calls retriable.
+func isRetriable(err error) bool {
 	if code, ok := errors.AsType[kafkago.Error](err); ok {
 		return code.Temporary() || code == kafkago.BrokerNotAvailable || code == kafkago.ReplicaNotAvailable
 	}

@@ -14,14 +14,14 @@ var _ broker.Owned = (*Log)(nil)
 // Name implements broker.Named.
 func (l *Log) Name() string { return "kafka/" + l.config.Namespace }
 
-// ownerGroup never has a member. The metadata of its offset in the control topic's
-// first partition names the owner, which needs no topic or right that a consumer lacks.
+// ownerGroup is a consumer group that never has members. The owner is stored as the metadata of its offset
+// in partition 0 of the control topic. That needs no extra topic, and no permission beyond a consumer's.
 func (l *Log) ownerGroup() string { return l.config.Namespace + "-database" }
 
 // Owner implements broker.Owned. Kafka forgets the owner when the control topic is deleted.
 func (l *Log) Owner(ctx context.Context) (broker.Owner, error) {
 	topic := l.Topic(broker.ControlLane)
-	return retryBriefly(ctx, l, "read the offsets of group "+l.ownerGroup(), func() (owner broker.Owner, err error) {
+	return retryLookup(ctx, l, "read the offsets of group "+l.ownerGroup(), func() (owner broker.Owner, err error) {
 		reply, err := l.client.OffsetFetch(ctx, &kafkago.OffsetFetchRequest{GroupID: l.ownerGroup(), Topics: map[string][]int{topic: {0}}})
 		if err != nil {
 			return owner, err
@@ -40,10 +40,10 @@ func (l *Log) Owner(ctx context.Context) (broker.Owner, error) {
 
 // SetOwner implements broker.Owned.
 func (l *Log) SetOwner(ctx context.Context, owner broker.Owner) error {
-	patience, cancel := context.WithTimeout(ctx, migrateTimeout)
+	retryCtx, cancel := context.WithTimeout(ctx, migrateTimeout)
 	defer cancel()
 	stored := []kafkago.OffsetCommit{{Metadata: fmt.Sprintf(broker.OwnerForm, owner.Database, owner.Epoch)}}
-	return l.retry(patience, "store the offsets of group "+l.ownerGroup(), func() error {
+	return l.retry(retryCtx, "store the offsets of group "+l.ownerGroup(), func() error {
 		return l.groups.StoreOffsets(ctx, l.ownerGroup(), l.Topic(broker.ControlLane), stored)
 	})
 }

@@ -17,9 +17,10 @@ import (
 )
 
 const (
-	// produceTimeout outlasts the 9 s that a cluster takes, by default, to replace a dead leader.
+	// produceTimeout is longer than the 9 s that a cluster takes, by default, to replace a dead leader.
 	produceTimeout = 15 * time.Second
-	// compressFromBytes spares small writes a codec's fixed cost, here and in the broker.
+	// compressFromBytes is the smallest write that is compressed. Below it,
+	// the codec's fixed cost, here and in the broker, is not worth paying.
 	compressFromBytes = 16 << 10
 )
 
@@ -36,11 +37,11 @@ func (l *Log) partition(lane broker.Lane, id int) partition {
 
 // produce writes one batch. A retry may write it twice.
 func (p partition) produce(ctx context.Context, records []broker.Record) error {
-	// This ends the retries but no attempt, since one cut short has an unknown outcome.
-	patience, cancel := context.WithTimeout(ctx, produceTimeout)
+	// The timeout stops the retries, but cancels no attempt, because the outcome of a cancelled attempt is unknown.
+	retryCtx, cancel := context.WithTimeout(ctx, produceTimeout)
 	defer cancel()
 	now, maybeWritten := time.Now(), false
-	err := p.log.retry(patience, "append to "+p.Topic, func() error {
+	err := p.log.retry(retryCtx, "append to "+p.Topic, func() error {
 		err := p.produceOnce(ctx, records, now)
 		maybeWritten = maybeWritten || !wroteNothing(err)
 		return err
@@ -83,8 +84,8 @@ func compressionFor(records []broker.Record) kafkago.Compression {
 	return 0
 }
 
-// wroteNothing knows the failures that come before a broker appends. "Not the
-// leader" and "unknown partition" may also come after, while it waits for replicas.
+// wroteNothing reports whether err is one that occurs before a broker appends. "Not the leader" and "unknown
+// partition" do not count, because a broker can also return them after appending, while it waits for replicas.
 func wroteNothing(err error) bool {
 	if _, unroutable := errors.AsType[*produce.Error](err); unroutable {
 		return true
@@ -100,7 +101,7 @@ func wroteNothing(err error) bool {
 // cloudEventHeader is how the Kafka binding of CloudEvents marks a value that is a whole event in JSON.
 var cloudEventHeader = kafkago.Header{Key: "content-type", Value: []byte("application/cloudevents+json")}
 
-// recordSource feeds the encoder with no allocation for each record.
+// recordSource is a kafkago.RecordReader that reuses one Record, so that it does not allocate for each.
 type recordSource struct {
 	rest       []broker.Record
 	now        time.Time

@@ -16,8 +16,8 @@ import (
 // deletionMargin allows for a broker's periodic check, and for clocks that differ.
 const deletionMargin = domain.Day
 
-// CommandsKeptSince returns a time that no command in the log is older than. The error
-// wraps errors.ErrUnsupported if a topic keeps records for ever, or Kafka refuses to tell.
+// CommandsKeptSince returns a time before which all commands have been deleted from the log. The error
+// wraps errors.ErrUnsupported if a topic keeps records for ever, or if Kafka refuses to show its settings.
 func (l *Log) CommandsKeptSince(ctx context.Context, now domain.Time) (domain.Time, error) {
 	var longest domain.Duration
 	for _, lane := range []broker.Lane{broker.OrderLane, broker.ControlLane} {
@@ -44,8 +44,8 @@ func (l *Log) describeRetention(ctx context.Context, topic string) (*kafkago.Des
 	}}})
 }
 
-// refuseCompaction fails for a topic made by others that would keep only each activity's
-// last record. A user who may not read a topic's settings gets no entries, and passes.
+// refuseCompaction fails if a topic is compacted, which would keep only the last record of each activity. Migrate
+// never creates such a topic, but an operator might. The check passes if this user may not read the topic's settings.
 func (l *Log) refuseCompaction(ctx context.Context) error {
 	for _, topic := range l.topics() {
 		reply, err := l.describeRetention(ctx, topic)
@@ -63,11 +63,12 @@ func (l *Log) refuseCompaction(ctx context.Context) error {
 	return nil
 }
 
-// lifetimeIn adds segment.ms, because a record goes only when the newest in its segment has expired.
+// lifetimeIn returns the longest that a record can be kept. That is retention.ms plus
+// segment.ms, because a record is deleted only when the newest one in its segment has expired.
 func lifetimeIn(reply *kafkago.DescribeConfigsResponse) (domain.Duration, error) {
 	settings := map[string]string{}
 	for _, resource := range reply.Resources {
-		if resource.Error != nil && mayHeal(resource.Error) {
+		if resource.Error != nil && isRetriable(resource.Error) {
 			return 0, resource.Error
 		} else if resource.Error != nil {
 			return 0, fmt.Errorf("%w (%w)", resource.Error, errors.ErrUnsupported)
@@ -76,7 +77,7 @@ func lifetimeIn(reply *kafkago.DescribeConfigsResponse) (domain.Duration, error)
 			settings[entry.ConfigName] = entry.ConfigValue
 		}
 	}
-	// 48 bits are thousands of years. More is a way to spell "for ever", as -1 is.
+	// 48 bits hold thousands of years. A larger value is treated as "for ever", like -1.
 	kept, keptErr := strconv.ParseUint(settings["retention.ms"], 10, 48)
 	segment, segmentErr := strconv.ParseUint(settings["segment.ms"], 10, 48)
 	if keptErr != nil || segmentErr != nil || !strings.Contains(settings["cleanup.policy"], "delete") {

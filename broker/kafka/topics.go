@@ -62,7 +62,7 @@ func (l *Log) createMissing(ctx context.Context) error {
 	var request kafkago.CreateTopicsRequest
 	for _, topic := range cluster.Topics {
 		if kafkago.Error(topic.ErrorCode) == kafkago.TopicAuthorizationFailed {
-			return hiddenTopic(topic.Name)
+			return topicNotAuthorized(topic.Name)
 		}
 		if kafkago.Error(topic.ErrorCode) == kafkago.UnknownTopicOrPartition {
 			request.Topics = append(request.Topics, l.topicConfig(topic.Name, len(cluster.Brokers)))
@@ -86,8 +86,8 @@ func (l *Log) createMissing(ctx context.Context) error {
 	return nil
 }
 
-// hiddenTopic is all that a broker tells a user with no right to a topic, whether or not it exists.
-func hiddenTopic(name string) error {
+// topicNotAuthorized is the error for a topic on which the user has no permission. A broker does not even reveal whether it exists.
+func topicNotAuthorized(name string) error {
 	return fmt.Errorf("this user lacks the Describe right on topic %s, which Read and Write include: %w", name, kafkago.TopicAuthorizationFailed)
 }
 
@@ -102,17 +102,17 @@ func (l *Log) topicConfig(name string, brokers int) kafkago.TopicConfig {
 		{ConfigName: "cleanup.policy", ConfigValue: "delete"},
 		{ConfigName: "retention.ms", ConfigValue: strconv.FormatInt(retention.Milliseconds(), 10)},
 		{ConfigName: "retention.bytes", ConfigValue: "-1"},
-		// A sale's window is judged by this time, so no sender's clock may set it.
+		// This timestamp decides whether an order is within its sale's window, so it must not come from a sender's clock.
 		{ConfigName: "message.timestamp.type", ConfigValue: "LogAppendTime"},
 	}
 	if replicas < safeReplicas {
-		// One broker's word is enough for an acknowledgement, so it must have synced the record to disk.
+		// A single broker can acknowledge a write, so it must sync the record to disk first.
 		entries = append(entries, kafkago.ConfigEntry{ConfigName: "flush.messages", ConfigValue: "1"})
 	}
 	return kafkago.TopicConfig{Topic: name, NumPartitions: l.config.Partitions, ReplicationFactor: replicas, ConfigEntries: entries}
 }
 
-// checkLeaders reads the transport's cached metadata, by which requests are routed.
+// checkLeaders fails unless every partition has a leader in the transport's metadata cache, which is what routes requests.
 func (l *Log) checkLeaders(ctx context.Context) error {
 	cached, err := l.client.Metadata(ctx, &kafkago.MetadataRequest{Topics: l.topics()})
 	if err != nil {
@@ -144,7 +144,7 @@ func (l *Log) existing(ctx context.Context, topics ...string) ([]metadata.Respon
 			return nil, fmt.Errorf("topic %s does not exist on Kafka at %s: %w", topic.Name, l.address(), errNotMigrated)
 		}
 		if code == kafkago.TopicAuthorizationFailed {
-			return nil, hiddenTopic(topic.Name)
+			return nil, topicNotAuthorized(topic.Name)
 		}
 		if code != 0 || len(topic.Partitions) == 0 {
 			return nil, fmt.Errorf("topic %s on Kafka at %s: %w", topic.Name, l.address(), cmp.Or(code, kafkago.LeaderNotAvailable))
@@ -163,7 +163,8 @@ func (l *Log) describe(ctx context.Context, topics ...string) (*metadata.Respons
 	return call.reply, nil
 }
 
-// metadataCall goes to a broker. Client.Metadata is answered from a cache, even while no broker is up.
+// metadataCall is a Metadata request that always reaches a broker.
+// Client.Metadata answers from a cache, even while every broker is down.
 type metadataCall struct {
 	topics []string
 	reply  *metadata.Response

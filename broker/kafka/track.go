@@ -17,24 +17,25 @@ import (
 )
 
 const (
-	// listOffsetsVersion is taken by brokers from 2.1 to 4.
+	// listOffsetsVersion is accepted by brokers from Kafka 2.1 to 4.
 	listOffsetsVersion = 2
-	// briefPatience covers a new topic's leaders and a new cluster's coordinator, which refuse for a moment.
-	briefPatience = 3 * time.Second
+	// lookupRetryTimeout is how long a look-up is retried. A new topic's
+	// leaders and a new cluster's coordinator return errors for a moment.
+	lookupRetryTimeout = 3 * time.Second
 )
 
 var _ broker.Tracker = (*Log)(nil)
 
 // Ends implements broker.Tracker with the high watermarks. It sends one request to each leader, all at once.
 func (l *Log) Ends(ctx context.Context, lane broker.Lane) (broker.Offsets, error) {
-	return retryBriefly(ctx, l, "find the end of "+l.Topic(lane), func() (broker.Offsets, error) {
+	return retryLookup(ctx, l, "find the end of "+l.Topic(lane), func() (broker.Offsets, error) {
 		return l.listOffsets(ctx, lane, kafkago.LastOffset)
 	})
 }
 
 // Marks implements broker.Tracker.
 func (l *Log) Marks(ctx context.Context, lane broker.Lane, group string) (broker.Marks, error) {
-	return retryBriefly(ctx, l, "read the offsets of group "+l.GroupID(lane, group), func() (broker.Marks, error) {
+	return retryLookup(ctx, l, "read the offsets of group "+l.GroupID(lane, group), func() (broker.Marks, error) {
 		checkpoints, err := l.checkpoints(ctx, lane, group)
 		marks := broker.Marks{Resume: broker.Offsets{}, Committed: broker.Offsets{}}
 		for id, at := range checkpoints {
@@ -62,19 +63,20 @@ func (l *Log) checkpoints(ctx context.Context, lane broker.Lane, group string) (
 	return wire.LoadCheckpoints(ctx, l.client, l.GroupID(lane, group), l.Topic(lane), ids)
 }
 
-// retryBriefly starts no attempt after briefPatience, and cuts none short.
-func retryBriefly[T any](ctx context.Context, l *Log, what string, try func() (T, error)) (result T, err error) {
-	patience, cancel := context.WithTimeout(ctx, briefPatience)
+// retryLookup retries try for up to lookupRetryTimeout. The timeout does not cancel an attempt in progress.
+func retryLookup[T any](ctx context.Context, l *Log, what string, try func() (T, error)) (result T, err error) {
+	retryCtx, cancel := context.WithTimeout(ctx, lookupRetryTimeout)
 	defer cancel()
-	err = l.retry(patience, what, func() error {
+	err = l.retry(retryCtx, what, func() error {
 		result, err = try()
 		return err
 	})
 	return result, err
 }
 
-// listOffsets asks every partition for kafkago.FirstOffset, kafkago.LastOffset or the offset of a time. It finds the
-// leaders in the transport's cache. Meanwhile it asks a broker for the count of partitions, and fails if the cache lacks one.
+// listOffsets asks every partition for kafkago.FirstOffset, kafkago.LastOffset or the offset of a
+// timestamp. The leaders come from the transport's metadata cache. That may be stale, so
+// listOffsets also asks a broker for the partition count, and fails if the cache lacks a partition.
 func (l *Log) listOffsets(ctx context.Context, lane broker.Lane, which int64) (broker.Offsets, error) {
 	ctx, cancel := context.WithTimeout(ctx, wire.RequestTimeout)
 	defer cancel()
@@ -105,7 +107,7 @@ func (l *Log) listOffsets(ctx context.Context, lane broker.Lane, which int64) (b
 	return offsets, nil
 }
 
-// offsetCalls returns a call for each leader, by its id.
+// offsetCalls returns one call for each leader, keyed by its broker id.
 func (l *Log) offsetCalls(ctx context.Context, topic string, which int64) (map[int]*offsetsCall, error) {
 	cached, err := l.client.Metadata(ctx, &kafkago.MetadataRequest{Topics: []string{topic}})
 	if err != nil {
@@ -125,7 +127,8 @@ func (l *Log) offsetCalls(ctx context.Context, topic string, which int64) (map[i
 	return calls, nil
 }
 
-// offsetsCall is a ListOffsets for partitions that have one leader. Client.ListOffsets sends a request for each partition.
+// offsetsCall is one ListOffsets request for all the partitions of one
+// leader. Client.ListOffsets would send a request for each partition.
 type offsetsCall struct {
 	request listoffsets.Request
 	reply   *listoffsets.Response

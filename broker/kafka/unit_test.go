@@ -61,11 +61,11 @@ func TestKeysGoWhereJavaPutsThem(t *testing.T) {
 
 func TestAppendIsNotQueuedOnlyIfNoPartWas(t *testing.T) {
 	refused, unknown := broker.NotQueued(errors.New("refused")), errors.New("timed out")
-	if err := overall([]error{refused, refused}); !errors.Is(err, broker.ErrNotQueued) {
+	if err := combineResults([]error{refused, refused}); !errors.Is(err, broker.ErrNotQueued) {
 		t.Errorf("all refused: got %v", err)
 	}
 	for _, results := range [][]error{{refused, nil}, {nil, refused}, {refused, unknown}} {
-		if err := overall(results); err == nil || errors.Is(err, broker.ErrNotQueued) {
+		if err := combineResults(results); err == nil || errors.Is(err, broker.ErrNotQueued) {
 			t.Errorf("%v: got %v", results, err)
 		}
 	}

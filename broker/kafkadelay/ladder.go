@@ -4,11 +4,11 @@ import "github.com/pintuan-go/pintuan/domain"
 
 const (
 	shortestDelay = 25 * domain.Millisecond
-	// rungs counts the one with no delay. The last, of 7.3 hours, is far within the topic's retention.
+	// rungs is the number of delays, including the delay of zero. The longest, 7.3 hours, is well within the topic's retention.
 	rungs = 12
 )
 
-// delayOf is zero for the first rung. From the second on, each is four times the one below.
+// delayOf returns a rung's delay: zero for the first, shortestDelay for the second, and then four times more for each rung.
 func delayOf(rung int) domain.Duration {
 	if rung == 0 {
 		return 0
@@ -24,7 +24,7 @@ func ladder() []domain.Duration {
 	return delays
 }
 
-// rungFor picks the longest delay that overshoots what remains by less than shortestDelay.
+// rungFor returns the longest rung whose delay exceeds the remaining time by less than shortestDelay, if at all.
 func rungFor(remaining domain.Duration) int {
 	rung := rungs - 1
 	for rung > 0 && delayOf(rung)-shortestDelay >= remaining {

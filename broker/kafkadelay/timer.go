@@ -1,11 +1,11 @@
 // Package kafkadelay is a broker.Timer on Kafka alone.
 //
-// Its topic's partitions form a ladder of fixed delays, from none to 7.3 hours. Each
-// is read in order by a reader that sleeps until its head is due, so a short delay
-// never waits behind a long one. A wake-up takes the longest rung that fits.
+// Each partition of its topic has a fixed delay, from none to 7.3 hours. The delays form a ladder, and
+// each is called a rung. A partition's reader sleeps until the first record is due, so a short delay
+// never waits behind a long one. A wake-up is written to the longest rung that fits its remaining time.
 //
 // Most wake-ups therefore fire early, and the receiver must set them again, as broker.Timer
-// asks. Since the remainder is measured afresh, lateness doesn't add up over hops.
+// requires. The remaining time is recomputed at each hop, so lateness does not add up.
 package kafkadelay
 
 import (
@@ -70,8 +70,8 @@ func (t *Timer) Set(ctx context.Context, now domain.Time, wakeups []broker.Wakeu
 	return t.topic.Append(ctx, records)
 }
 
-// Receive implements broker.Timer. A rebalance ends fire's context, and what it
-// had not finished fires again. A record that cannot be decoded is logged and dropped.
+// Receive implements broker.Timer. A rebalance cancels fire's context, and the wake-ups that
+// it had not finished fire again. A record that cannot be decoded is logged and dropped.
 func (t *Timer) Receive(ctx context.Context, fire func(context.Context, []broker.Wakeup) error) error {
 	err := t.topic.Consume(ctx, func(ctx context.Context, reader broker.Reader) error {
 		for {

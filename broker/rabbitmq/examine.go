@@ -8,8 +8,8 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 )
 
-// Examine implements broker.Examiner, for queues that exist: see Check. AMQP cannot
-// show bindings, nor the right to read without taking a message, so it leaves those out.
+// Examine implements broker.Examiner. The queues must exist: see Check. It does not check bindings,
+// which AMQP cannot list, or the read permission, which cannot be tested without taking a message.
 func (t *Timer) Examine(ctx context.Context) []broker.Finding {
 	if t.Check(ctx) != nil {
 		return nil
@@ -25,10 +25,10 @@ func (t *Timer) Examine(ctx context.Context) []broker.Finding {
 	return []broker.Finding{arguments.UnlessNil(err), broker.Finding{
 		Grade: broker.Failed, Check: "publishing", Found: "allowed and confirmed",
 		Mend: "Give this user write permission on " + t.topology.exchange() + ", and see rabbitmq-diagnostics alarms.",
-	}.UnlessNil(t.publishing.use(ctx, t.publishNowhere))}
+	}.UnlessNil(t.publishing.use(ctx, t.publishUnroutable))}
 }
 
-// compare declares queues that exist, which changes nothing, and is refused if their arguments differ.
+// compare declares the existing queues again. That changes nothing, and fails if their arguments differ.
 func (t topology) compare(s *session) error {
 	for _, rung := range rungs() {
 		if _, err := s.channel.QueueDeclare(t.queue(rung), true, false, false, false, t.arguments(rung)); err != nil {
@@ -38,8 +38,8 @@ func (t topology) compare(s *session) error {
 	return nil
 }
 
-// publishNowhere uses a key that no queue is bound to, so the server confirms the message and drops it.
-func (t *Timer) publishNowhere(s *session) error {
+// publishUnroutable publishes with a routing key that no queue is bound to, so the server confirms the message and drops it.
+func (t *Timer) publishUnroutable(s *session) error {
 	confirm, err := s.channel.PublishWithDeferredConfirm(t.topology.exchange(), t.topology.exchange()+"-nowhere", false, false, amqp.Publishing{})
 	if err != nil {
 		return s.explain(err)

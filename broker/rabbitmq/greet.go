@@ -12,7 +12,7 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 )
 
-// IsDown reports whether err came of a server that cannot be reached or is stopping, so that waiting may mend it.
+// IsDown reports whether err means that the server is unreachable or shutting down, so that a later attempt may succeed.
 func IsDown(err error) bool {
 	if errors.Is(err, broker.ErrFatal) {
 		return false
@@ -21,7 +21,7 @@ func IsDown(err error) bool {
 		errors.Is(err, errNoHandshake) || errors.Is(err, errNoAnswer)
 }
 
-// hungUp knows the codes under which the client reports a broken connection.
+// hungUp reports whether err has one of the codes that the client uses for a broken connection.
 func hungUp(err error) bool { return hasCode(err, amqp.FrameError, amqp.ChannelError) }
 
 func hasCode(err error, codes ...int) bool {
@@ -29,7 +29,7 @@ func hasCode(err error, codes ...int) bool {
 	return is && slices.Contains(codes, failure.Code)
 }
 
-// explain adds the likely mistake to the error of a first connection.
+// explain adds the likely cause to the error of a first connection.
 func (s server) explain(ctx context.Context, err error) error {
 	switch {
 	case errors.As(err, new(tls.RecordHeaderError)):
@@ -40,8 +40,8 @@ func (s server) explain(ctx context.Context, err error) error {
 	return err
 }
 
-// checkVersion refuses RabbitMQ 3. It takes the ready queue's x-delivery-limit of -1
-// for a limit, and so drops a wake-up that it should deliver again.
+// checkVersion rejects RabbitMQ 3. That version treats the ready queue's x-delivery-limit
+// of -1 as a real limit, and so drops a wake-up that it should redeliver.
 func checkVersion(server amqp.Table) error {
 	version, _ := server["version"].(string)
 	var major int

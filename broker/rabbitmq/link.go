@@ -2,11 +2,11 @@ package rabbitmq
 
 import "context"
 
-// link lends a session to one caller at a time, and dials when there is no sound one.
+// link is a pool of one session. Callers use it one at a time, and it reconnects when the session is missing or broken.
 type link struct {
 	server server
 	name   string
-	// idle holds the session, or nil for none, while no one is using it.
+	// idle holds the session while no caller is using it. The value is nil if there is no session.
 	idle   chan *session
 	life   context.Context //nolint:containedctx // ends the calls under way at close
 	cancel context.CancelCauseFunc
@@ -31,19 +31,19 @@ func (l *link) use(ctx context.Context, call func(*session) error) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	s, err := l.sound(ctx, s)
+	s, err := l.ensureOpen(ctx, s)
 	if err != nil {
 		return err
 	}
-	if err = s.within(ctx, call); err != nil {
+	if err = s.runWithTimeout(ctx, call); err != nil {
 		s.close()
 		s = nil
 	}
 	return err
 }
 
-// sound returns s, or a new session in its place.
-func (l *link) sound(ctx context.Context, s *session) (*session, error) {
+// ensureOpen returns s if it is still open, and a new session otherwise.
+func (l *link) ensureOpen(ctx context.Context, s *session) (*session, error) {
 	if ctx.Err() != nil {
 		return s, context.Cause(ctx)
 	}
@@ -56,7 +56,7 @@ func (l *link) sound(ctx context.Context, s *session) (*session, error) {
 	return l.server.dial(ctx, l.name)
 }
 
-// close keeps the session's place for good, so that no later call dials.
+// close takes the session out of the pool and never puts it back, so that no later call can connect.
 func (l *link) close() {
 	l.cancel(errClosed)
 	if s := <-l.idle; s != nil {

@@ -10,12 +10,12 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 )
 
-// prefetch bounds the messages that a receiver holds, and so one call to fire.
+// prefetch limits the unacknowledged messages of a receiver, and so the size of one call to fire.
 const prefetch = 256
 
 var errCancelled = errors.New("the server ended the subscription, as it does when the ready queue is deleted")
 
-// subscription is a connection of one receiver's own. Closing it hands back what was not acknowledged.
+// subscription is one receiver's own connection. Closing it requeues the messages that were not acknowledged.
 type subscription struct {
 	*session
 	deliveries chan amqp.Delivery
@@ -31,7 +31,7 @@ func (t *Timer) Receive(ctx context.Context, fire func(context.Context, []broker
 
 func (t *Timer) receive(ctx context.Context, fire func(context.Context, []broker.Wakeup) error) error {
 	var sub subscription
-	err := t.repairing(ctx, func() (err error) {
+	err := t.withRedeclare(ctx, func() (err error) {
 		sub, err = t.subscribe(ctx)
 		return err
 	})
@@ -67,14 +67,15 @@ func (t *Timer) subscribe(ctx context.Context) (subscription, error) {
 		return subscription{}, err
 	}
 	sub := subscription{s, make(chan amqp.Delivery, prefetch)}
-	if err := s.within(ctx, func(*session) error { return sub.consume(t.topology.readyQueue()) }); err != nil {
+	if err := s.runWithTimeout(ctx, func(*session) error { return sub.consume(t.topology.readyQueue()) }); err != nil {
 		s.close()
 		return subscription{}, err
 	}
 	return sub, nil
 }
 
-// consume copies deliveries to a buffer, where next can see how many have gathered. The prefetch keeps it from overfilling.
+// consume subscribes, and copies deliveries to a buffered channel, so that next can
+// see how many are waiting. The prefetch limit keeps that channel from filling up.
 func (s subscription) consume(queue string) error {
 	if err := s.channel.Qos(prefetch, 0, false); err != nil {
 		return err
@@ -92,7 +93,7 @@ func (s subscription) consume(queue string) error {
 	return nil
 }
 
-// next waits for a delivery, and returns it with those that have gathered.
+// next waits for a delivery, and returns it with any others that are waiting.
 func (s subscription) next(ctx context.Context, closed <-chan struct{}) ([]amqp.Delivery, error) {
 	select {
 	case <-ctx.Done():
@@ -111,9 +112,9 @@ func (s subscription) next(ctx context.Context, closed <-chan struct{}) ([]amqp.
 	}
 }
 
-// acknowledge works after ctx has ended too, so that a clean stop repeats nothing.
+// acknowledge acknowledges a batch even if ctx has ended, so that nothing is redelivered after a clean shutdown.
 func (s subscription) acknowledge(ctx context.Context, batch []amqp.Delivery) error {
-	return s.within(context.WithoutCancel(ctx), func(*session) error {
+	return s.runWithTimeout(context.WithoutCancel(ctx), func(*session) error {
 		const andAllBefore = true
 		if err := batch[len(batch)-1].Ack(andAllBefore); err != nil {
 			return s.explain(err)

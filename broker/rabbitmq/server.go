@@ -12,25 +12,25 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 )
 
-// server is where to connect. Only address may be shown: url holds the password.
+// server holds the settings for connecting. Only address may be logged, because url contains the password.
 type server struct {
 	url     string
 	address string
 	secure  bool
-	// tls may be nil though secure: the client then goes by the URL.
+	// tls may be nil even if secure is true. The client then takes its TLS settings from the URL.
 	tls *tls.Config
 }
 
-// parseServer never passes on a parser's error, which would quote the password.
+// parseServer parses the URL. It never returns a parser's own error, which would quote the password.
 func parseServer(raw string, secure *tls.Config) (server, error) {
 	raw = strings.TrimSpace(raw)
 	uri, err := amqp.ParseURI(raw)
-	if err != nil || !hasClearHost(raw) {
+	if err != nil || !hasUnambiguousHost(raw) {
 		return server{}, errors.New("RabbitMQ" + hostHint(raw) +
 			": the URL must look like amqp://user:password@host:5672/vhost, with characters such as @ / ? # % in the password percent-encoded")
 	}
 	s := server{url: raw, address: net.JoinHostPort(uri.Host, strconv.Itoa(uri.Port)), secure: uri.Scheme == "amqps", tls: secure}
-	// The client would ignore either in silence.
+	// In both cases the client would silently ignore some TLS settings.
 	switch inURL := uri.CACertFile+uri.CertFile+uri.KeyFile+uri.ServerName != ""; {
 	case !s.secure && (inURL || secure != nil):
 		return server{}, s.failed("open", errors.New("TLS settings are given, but the URL is plain: start it with amqps://"))
@@ -40,14 +40,14 @@ func parseServer(raw string, secure *tls.Config) (server, error) {
 	return s, nil
 }
 
-// hasClearHost refuses an "@" after the host. It means that a "/", "?" or "#"
-// cut the password short, and what passes for the port is a piece of it.
-func hasClearHost(raw string) bool {
+// hasUnambiguousHost is false if an "@" follows the host. That means that an unescaped
+// "/", "?" or "#" ended the password early, and the supposed port is part of it.
+func hasUnambiguousHost(raw string) bool {
 	u, err := url.Parse(raw)
 	return err == nil && u.Hostname() != "" && !strings.Contains(u.EscapedPath()+u.RawQuery+u.Fragment, "@")
 }
 
-// hostHint names the host of a faulty URL, if it can be told from the password.
+// hostHint returns the host of a malformed URL for an error message, or "" if it cannot be separated from the password.
 func hostHint(raw string) string {
 	if at := strings.LastIndex(raw, "@"); at >= 0 {
 		raw = "//" + raw[at+1:]
@@ -58,7 +58,7 @@ func hostHint(raw string) string {
 	return ""
 }
 
-// failed names the server and the action in err. It keeps nil.
+// failed wraps err with the server's address and the action. It returns nil if err is nil.
 func (s server) failed(action string, err error) error {
 	if err == nil {
 		return nil

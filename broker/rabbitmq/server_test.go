@@ -36,8 +36,8 @@ func TestOpenNamesAServerThatIsSilentOrGone(t *testing.T) {
 		t.Fatal(err)
 	}
 	address := listener.Addr().String()
-	open := func(patience time.Duration) error {
-		ctx, cancel := context.WithTimeout(t.Context(), patience)
+	open := func(timeout time.Duration) error {
+		ctx, cancel := context.WithTimeout(t.Context(), timeout)
 		defer cancel()
 		_, err := Open(ctx, Config{URL: "amqp://user:s3cret@" + address})
 		if err == nil || !strings.Contains(err.Error(), address) || strings.Contains(err.Error(), "s3cret") {

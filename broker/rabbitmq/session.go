@@ -24,7 +24,7 @@ var (
 
 // session is a connection with one channel in confirm mode, for one goroutine at a time.
 type session struct {
-	// The client's calls take no deadline. Closing the socket is the one way to end them.
+	// socket is kept because the client's calls take no deadline. Closing it is the only way to interrupt them.
 	socket     net.Conn
 	connection *amqp.Connection
 	channel    *amqp.Channel
@@ -32,7 +32,7 @@ type session struct {
 	failure    chan *amqp.Error
 }
 
-// dial connects. The server's connection list shows name.
+// dial opens a session. name appears in the server's list of connections.
 func (s server) dial(ctx context.Context, name string) (*session, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, dialTimeout, errNoHandshake)
 	defer cancel()
@@ -41,7 +41,7 @@ func (s server) dial(ctx context.Context, name string) (*session, error) {
 		return nil, err
 	}
 	opened := &session{socket: socket}
-	if err := opened.within(ctx, func(*session) error { return opened.handshake(s, name) }); err != nil {
+	if err := opened.runWithTimeout(ctx, func(*session) error { return opened.handshake(s, name) }); err != nil {
 		_ = socket.Close()
 		return nil, err
 	}
@@ -62,26 +62,26 @@ func (s *session) handshake(to server, name string) (err error) {
 	if s.channel, err = s.connection.Channel(); err != nil {
 		return err
 	}
-	// A full listener would stall the connection and lose the event.
+	// Both channels have room for every event. A full one would stall the connection and lose the event.
 	s.returns = s.channel.NotifyReturn(make(chan amqp.Return, maxUnconfirmed))
 	s.failure = s.channel.NotifyClose(make(chan *amqp.Error, 1))
 	return s.channel.Confirm(false)
 }
 
-// within runs call, and cuts the connection if ctx ends or callTimeout passes first.
-// After an error the session is good only for closing.
-func (s *session) within(ctx context.Context, call func(*session) error) error {
+// runWithTimeout runs call, and closes the socket if ctx ends or callTimeout
+// passes first. After an error, the session can only be closed.
+func (s *session) runWithTimeout(ctx context.Context, call func(*session) error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, errNoAnswer)
 	defer cancel()
-	spare := context.AfterFunc(ctx, func() { _ = s.socket.Close() })
+	stopWatching := context.AfterFunc(ctx, func() { _ = s.socket.Close() })
 	err := call(s)
-	if !spare() {
+	if !stopWatching() {
 		return context.Cause(ctx)
 	}
 	return err
 }
 
-// explain prefers the reason why the channel closed, if it has, to the symptom.
+// explain returns the reason why the channel closed, if it has. Otherwise it returns symptom.
 func (s *session) explain(symptom error) error {
 	if s.channel.IsClosed() {
 		if reason := <-s.failure; reason != nil {
@@ -91,7 +91,7 @@ func (s *session) explain(symptom error) error {
 	return symptom
 }
 
-// close hands unacknowledged deliveries back to their queue.
+// close closes the connection, which requeues its unacknowledged deliveries.
 func (s *session) close() {
 	cut := time.AfterFunc(closeTimeout, func() { _ = s.socket.Close() })
 	defer cut.Stop()

@@ -15,13 +15,13 @@ import (
 const (
 	// maxUnconfirmed is how many messages are published before waiting for their confirms.
 	maxUnconfirmed = 64
-	// fullMessage is the count of wake-ups and activities at which a message takes no more wake-ups.
+	// fullMessage limits a message's size. Once its wake-ups and their activities add up to this, a new message is started.
 	fullMessage = 1024
 )
 
 var errUnconfirmed = errors.New("the server did not confirm a message")
 
-// message is wake-ups that take one rung together. Its body is their JSON array.
+// message is a set of wake-ups for the same delay queue. Its body is their JSON array.
 type message struct {
 	rung    domain.Duration
 	wakeups []broker.Wakeup
@@ -32,7 +32,7 @@ type message struct {
 // on disk, and gives up when ctx ends or the server is silent for 30 s.
 func (t *Timer) Set(ctx context.Context, now domain.Time, wakeups []broker.Wakeup) error {
 	for messages := range slices.Chunk(pack(now, wakeups), maxUnconfirmed) {
-		err := t.repairing(ctx, func() error {
+		err := t.withRedeclare(ctx, func() error {
 			return t.publishing.use(ctx, func(s *session) error { return t.publish(s, messages) })
 		})
 		if err != nil {

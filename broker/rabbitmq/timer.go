@@ -1,13 +1,12 @@
 // Package rabbitmq is a broker.Timer on RabbitMQ's queue TTLs and dead-lettering. It needs 4.0 or newer, and no plug-in.
 //
-// RabbitMQ expires only the head of a queue, so each delay queue has one TTL,
-// and a short delay never waits behind a long one. The TTLs form a ladder,
-// doubling from 25 ms to 19 days, and all dead-letter to one ready queue.
-// A wake-up takes the longest rung that ends no more than 25 ms after it is due.
+// RabbitMQ expires only the head of a queue. So each delay queue has a single TTL, and a short delay never waits
+// behind a long one. The TTLs form a ladder, whose rungs double from 25 ms to 19 days. Every delay queue dead-letters
+// to one ready queue. A wake-up is sent to the longest rung that expires no more than 25 ms after it is due.
 //
-// Most wake-ups therefore fire early, and the receiver must set them again, as
-// broker.Timer asks. Each hop at least halves what remains. Since the remainder is
-// measured afresh, lateness doesn't add up over hops, and an outage costs only the hop under way.
+// Most wake-ups therefore fire early, and the receiver must set them again, as broker.Timer
+// requires. Each hop at least halves the remaining time. That time is recomputed at each
+// hop, so lateness does not add up, and an outage delays only the hop in progress.
 package rabbitmq
 
 import (
@@ -33,9 +32,9 @@ type Config struct {
 	// TLS is for an amqps:// URL, and is an error with any other. By default the
 	// host name is verified against the system's roots.
 	TLS *tls.Config
-	// Namespace starts the name of the exchange and of every queue. The default is broker.DefaultNamespace.
+	// Namespace is the prefix of the exchange and of every queue. The default is broker.DefaultNamespace.
 	Namespace string
-	// Logger hears of dropped messages and of repairs. The default discards.
+	// Logger receives reports of dropped messages, and of queues that were declared again. By default they are discarded.
 	Logger *slog.Logger
 }
 
@@ -45,7 +44,7 @@ type Timer struct {
 	topology topology
 	logger   *slog.Logger
 
-	// A memory or disk alarm blocks a connection that publishes, so nothing else shares that one.
+	// A memory or disk alarm blocks any connection that publishes, so publishing has a connection of its own.
 	publishing, declaring *link
 
 	closed    chan struct{}
@@ -109,8 +108,9 @@ func (t *Timer) Close() error {
 	return nil
 }
 
-// repairing runs attempt, and if that finds a part of the topology gone, declares it and tries once more.
-func (t *Timer) repairing(ctx context.Context, attempt func() error) error {
+// withRedeclare runs attempt. If that fails because the exchange, a queue
+// or a binding is missing, it declares them and tries once more.
+func (t *Timer) withRedeclare(ctx context.Context, attempt func() error) error {
 	err := attempt()
 	if !isMissing(err) {
 		return err

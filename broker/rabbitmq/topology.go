@@ -27,8 +27,8 @@ func rungFor(delay domain.Duration) domain.Duration {
 	return rung
 }
 
-// rungs starts with zero, which stands for the ready queue: it must be declared
-// first, since a dead letter with no route is held for three minutes.
+// rungs returns every TTL, after a zero that stands for the ready queue. That queue must be
+// declared first, because RabbitMQ holds a dead letter with no route for three minutes.
 func rungs() []domain.Duration {
 	all := []domain.Duration{0}
 	for rung := shortestRung; rung <= longestRung; rung *= 2 {
@@ -55,7 +55,8 @@ type topology struct{ namespace string }
 func (t topology) exchange() string   { return Exchange(t.namespace) }
 func (t topology) readyQueue() string { return t.exchange() + "-ready" }
 
-// queue spells the TTL in the name, since a queue cannot be declared again with another.
+// queue returns the name of a rung's queue. The name includes the
+// TTL, because a queue cannot be declared again with a different one.
 func (t topology) queue(rung domain.Duration) string {
 	if rung == 0 {
 		return t.readyQueue()

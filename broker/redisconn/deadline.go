@@ -7,7 +7,7 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// DeadlineName is the text by which a timer keeps one activity of a wake-up.
+// DeadlineName encodes a deadline as the name under which a timer stores it in Redis.
 func DeadlineName(deadline domain.Deadline) string {
 	return strconv.FormatInt(int64(deadline.At), 10) + ":" + string(deadline.ActivityID)
 }

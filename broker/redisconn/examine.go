@@ -9,8 +9,8 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 )
 
-// Examine checks that the server takes writes, and keeps its keys through a restart and when it is full.
-// It grades as loss what does not keep them.
+// Examine checks that the server accepts writes, and that it keeps its keys through a
+// restart and when it is out of memory. A setting that could lose keys gets the grade loss.
 func (c *Conn) Examine(ctx context.Context, loss broker.Grade) []broker.Finding {
 	info, err := c.InfoMap(ctx, "persistence", "memory", "replication").Result()
 	if err != nil {
@@ -36,12 +36,12 @@ func (c *Conn) Examine(ctx context.Context, loss broker.Grade) []broker.Finding 
 		settings.Expect(broker.Failed, "aof_last_write_status", "ok", func(string) string { return "Free the server's disk, and see its log." }),
 		settings.Expect(loss, "maxmemory-policy", "noeviction", set),
 		settings.Expect(broker.Warned, "appendfsync", "always", set),
-		judgeMemory(info["Memory"]),
+		checkMemory(info["Memory"]),
 	}
 }
 
-// judgeMemory counts as the server does when it refuses a write.
-func judgeMemory(memory map[string]string) broker.Finding {
+// checkMemory checks whether the server is out of memory, by the same calculation that the server uses to refuse a write.
+func checkMemory(memory map[string]string) broker.Finding {
 	bytes := func(name string) int64 {
 		count, _ := strconv.ParseInt(memory[name], 10, 64) // a figure that a hosted server hides counts as none
 		return count
@@ -53,7 +53,7 @@ func judgeMemory(memory map[string]string) broker.Finding {
 	}.Unless(limit == 0 || used <= limit || memory["maxmemory_policy"] != "noeviction")
 }
 
-// refusedScript runs none of the commands in ARGV, and names those that this user may not run.
+// refusedScript returns the commands in ARGV that this user may not run. It runs none of them.
 const refusedScript = `#!lua flags=no-writes
 local refused = {}
 for _, command in ipairs(ARGV) do
@@ -63,8 +63,8 @@ for _, command in ipairs(ARGV) do
 end
 return refused`
 
-// ExamineRights asks whether this user may run scripts, and each command. A command is
-// spelled with its arguments, among which the word "key" stands for a key of the namespace.
+// ExamineRights checks that this user may run scripts and the given commands. Write each
+// command with sample arguments. The word "key" is replaced by a key in the namespace.
 func (c *Conn) ExamineRights(ctx context.Context, commands ...string) broker.Finding {
 	refused, err := c.Eval(ctx, refusedScript, []string{c.Key("probe")}, append(commands, "EVALSHA sha 0", "TIME")).StringSlice()
 	if err == nil && len(refused) > 0 {

@@ -26,7 +26,7 @@ local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 `
 
-// LuaDraining is the first line of a script that must also run on a full server, since it leads to freeing memory.
+// LuaDraining is the first line of a script that must run even when the server is out of memory, because it helps to free some.
 const LuaDraining = "#!lua flags=allow-oom\n"
 
 // Config says where the server is. Only URL is required.
@@ -36,7 +36,7 @@ type Config struct {
 	// TLS is for a rediss:// URL, and is an error with any other. By default the
 	// host name is verified against the system's roots.
 	TLS *tls.Config
-	// Namespace starts the name of every key. The default is broker.DefaultNamespace.
+	// Namespace is the prefix of every key. The default is broker.DefaultNamespace.
 	Namespace string
 }
 
@@ -58,9 +58,9 @@ func Open(ctx context.Context, config Config) (*Conn, error) {
 	options.ReadTimeout, options.WriteTimeout = Timeout, Timeout
 	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 	c := &Conn{Client: redis.NewClient(options), namespace: cmp.Or(config.Namespace, broker.DefaultNamespace)}
-	// The client heeds a context's deadline, but not its cancellation.
+	// The client honours a context's deadline, but not its cancellation, so close the client to interrupt it.
 	keepOpen := context.AfterFunc(ctx, func() { _ = c.Close() })
-	if err = c.greet(ctx); !keepOpen() {
+	if err = c.checkServer(ctx); !keepOpen() {
 		return nil, c.Failed("connect", ctx.Err())
 	}
 	if err != nil {
@@ -69,14 +69,14 @@ func Open(ctx context.Context, config Config) (*Conn, error) {
 	return c, nil
 }
 
-// IsDown reports whether err came of a server that cannot be reached, is loading its data, has no
-// connection to spare, or is a replica as during a failover. Waiting may mend those.
+// IsDown reports whether err means that the server is unreachable, is loading its data, has
+// too many clients, or is a replica (as during a failover). A later attempt may then succeed.
 func IsDown(err error) bool {
 	return broker.Unreachable(err) || redis.IsLoadingError(err) || redis.IsMaxClientsError(err) || redis.IsReadOnlyError(err) || redis.IsMasterDownError(err)
 }
 
-// parse never passes on a parser's error, which could quote the password. An "@" after
-// the host means that the password was cut short, and what passes for the host is a piece of it.
+// parse parses the URL. It never returns a parser's own error, which could quote the password. It rejects an "@" after
+// the host: that means that an unescaped character ended the password early, and the supposed host is part of it.
 func parse(config Config) (*redis.Options, error) {
 	malformed := errors.New("the URL of Redis must look like redis://user:password@host:6379/0, " +
 		"with characters such as @ / ? # % in the password percent-encoded")
@@ -97,7 +97,7 @@ func parse(config Config) (*redis.Options, error) {
 	return options, nil
 }
 
-func (c *Conn) greet(ctx context.Context) error {
+func (c *Conn) checkServer(ctx context.Context) error {
 	info, err := c.InfoMap(ctx).Result()
 	switch {
 	case broker.HungUp(err) && c.Options().TLSConfig == nil:
@@ -110,7 +110,7 @@ func (c *Conn) greet(ctx context.Context) error {
 	return err
 }
 
-// checkVersion refuses a server on which the scripts would not compile, or a write could not be waited for.
+// checkVersion rejects a server older than 7.2, which lacks WAITAOF or features that the scripts use.
 func checkVersion(version string) error {
 	var major, minor int
 	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil || cmp.Or(major-7, minor-2) < 0 {
@@ -119,10 +119,10 @@ func checkVersion(version string) error {
 	return nil
 }
 
-// Key puts name in the namespace.
+// Key returns name with the namespace as its prefix.
 func (c *Conn) Key(name string) string { return c.namespace + ":" + name }
 
-// Failed names the server and the action in err. It keeps nil.
+// Failed wraps err with the action and the server's address. It returns nil if err is nil.
 func (c *Conn) Failed(action string, err error) error {
 	if err == nil {
 		return nil

@@ -11,12 +11,13 @@ import (
 	"github.com/pintuan-go/pintuan/broker/redisconn"
 )
 
-var errOff = errors.New("key-expiry notifications are off: put `notify-keyspace-events Ex` in the server's configuration")
+var errNotificationsOff = errors.New("key-expiry notifications are off: put `notify-keyspace-events Ex` in the server's configuration")
 
-// Migrate is Check. It leaves the server's settings to its operator.
+// Migrate only calls Check. It does not change the server's settings.
 func (t *Timer) Migrate(ctx context.Context) error { return t.Check(ctx) }
 
-// Check lets a key expire and listens for it, which also works where CONFIG is disabled.
+// Check verifies that notifications are on, by letting a key expire
+// and listening for it. That works even where CONFIG is disabled.
 func (t *Timer) Check(ctx context.Context) error {
 	return t.conn.Failed("check the timer", t.probe(ctx))
 }
@@ -31,7 +32,7 @@ func (t *Timer) probe(ctx context.Context) error {
 	if err := t.expire(ctx, key); err != nil {
 		return err
 	}
-	// The key is gone, so its notification, if there is one, stands before the answer to this.
+	// The key has been deleted, so its notification, if any, arrives before the reply to this ping.
 	if err := subscription.Ping(ctx); err != nil {
 		return err
 	}
@@ -41,14 +42,14 @@ func (t *Timer) probe(ctx context.Context) error {
 			return err
 		}
 		if expired, is := message.(*redis.Message); !is {
-			return errOff
+			return errNotificationsOff
 		} else if expired.Payload == key {
 			return nil
 		}
 	}
 }
 
-// expire asks for the key until it is gone, since Redis deletes an expired key when it is touched.
+// expire sets a key with a short TTL, and polls until it is gone. Redis deletes an expired key when it is accessed.
 func (t *Timer) expire(ctx context.Context, key string) error {
 	err := t.conn.Set(ctx, key, "", time.Millisecond).Err()
 	for left := int64(1); left > 0 && err == nil; {

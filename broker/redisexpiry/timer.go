@@ -1,8 +1,8 @@
 // Package redisexpiry is a broker.Timer on Redis's key-expiry notifications.
 //
-// Each activity of a wake-up is an empty key with a TTL. Its name says all, since
-// a value is gone when the notification comes. Redis keeps no notification for an absent
-// subscriber, so the timer is a broker.GappyTimer. Every process hears every wake-up.
+// Each activity of a wake-up is an empty key with a TTL. The key's name holds the data, because the
+// value is already gone when the notification arrives. Redis drops notifications while no subscriber
+// is connected, so the timer is a broker.GappyTimer. Every process receives every wake-up.
 //
 // Redis finds expired keys by sampling. With many keys waiting, a notification can be minutes late.
 package redisexpiry
@@ -27,8 +27,8 @@ type Timer struct {
 	conn         *redisconn.Conn
 	prefix       string
 	subscription *redis.PubSub
-	// heard holds wake-ups until they are handled, since Redis cuts off a subscriber that reads slowly.
-	heard     broker.Timer
+	// received queues the wake-ups that have arrived until they are handled, because Redis disconnects a subscriber that reads slowly.
+	received  broker.Timer
 	gaps      chan struct{}
 	listening sync.WaitGroup
 }
@@ -45,7 +45,7 @@ func Open(ctx context.Context, config redisconn.Config) (*Timer, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Timer{conn: conn, prefix: conn.Key("wakeup:"), heard: heap.New(), gaps: make(chan struct{}, 1)}
+	t := &Timer{conn: conn, prefix: conn.Key("wakeup:"), received: heap.New(), gaps: make(chan struct{}, 1)}
 	if err = t.Check(ctx); err == nil {
 		t.subscription, err = t.subscribe(ctx)
 		err = conn.Failed("subscribe", err)
@@ -68,10 +68,11 @@ func (t *Timer) subscribe(ctx context.Context) (*redis.PubSub, error) {
 	return subscription, nil
 }
 
-// listen is told of each new subscription that the client makes after losing its connection.
+// listen queues each notification. Any other message means that the client
+// has subscribed again after losing its connection, so it signals a gap.
 func (t *Timer) listen(ctx context.Context, messages <-chan any) {
 	for message := range messages {
-		if expired, is := message.(*redis.Message); !is || t.hear(ctx, expired.Payload) != nil {
+		if expired, is := message.(*redis.Message); !is || t.enqueue(ctx, expired.Payload) != nil {
 			select {
 			case t.gaps <- struct{}{}:
 			default:
@@ -80,13 +81,13 @@ func (t *Timer) listen(ctx context.Context, messages <-chan any) {
 	}
 }
 
-func (t *Timer) hear(ctx context.Context, key string) error {
+func (t *Timer) enqueue(ctx context.Context, key string) error {
 	name, ours := strings.CutPrefix(key, t.prefix)
 	deadline, ok := redisconn.ParseDeadline(name)
 	if !ours || !ok {
 		return nil
 	}
-	return t.heard.Set(ctx, deadline.At, []broker.Wakeup{{At: deadline.At, Activities: []domain.ActivityID{deadline.ActivityID}}})
+	return t.received.Set(ctx, deadline.At, []broker.Wakeup{{At: deadline.At, Activities: []domain.ActivityID{deadline.ActivityID}}})
 }
 
 // Gaps implements broker.GappyTimer. It signals after every subscription, the first included.
@@ -96,7 +97,7 @@ func (t *Timer) Gaps() <-chan struct{} { return t.gaps }
 func (t *Timer) Set(ctx context.Context, now domain.Time, wakeups []broker.Wakeup) error {
 	pipe := t.conn.Pipeline()
 	for deadline := range broker.DeadlinesOf(wakeups) {
-		// A time in the past would delete the key, with no notice of expiry.
+		// The TTL is at least 1 ms. An expiry time in the past would delete the key with no expiry notification.
 		pipe.Do(ctx, "SET", t.prefix+redisconn.DeadlineName(deadline), "", "PX", int64(max(deadline.At.Sub(now), 1)))
 	}
 	_, err := pipe.Exec(ctx)
@@ -105,10 +106,10 @@ func (t *Timer) Set(ctx context.Context, now domain.Time, wakeups []broker.Wakeu
 
 // Receive implements broker.Timer.
 func (t *Timer) Receive(ctx context.Context, fire func(context.Context, []broker.Wakeup) error) error {
-	return t.heard.Receive(ctx, fire)
+	return t.received.Receive(ctx, fire)
 }
 
-// Close stops listening. Wake-ups that are still ahead stay on the server.
+// Close stops listening. Wake-ups that are not due yet stay on the server.
 func (t *Timer) Close() error {
 	err := t.subscription.Close()
 	t.listening.Wait()

@@ -15,11 +15,11 @@ import (
 
 const (
 	maxWriteBytes = 1 << 20
-	// trimEvery paces the trimming of events that no commit sets off, as when no group reads them.
-	trimEvery = time.Second
+	// trimInterval is how often appends trim old events. Commits trim too, but there are none if no group reads the events.
+	trimInterval = time.Second
 )
 
-// Append implements broker.Appender. All shards of a lane share one write, and so one sync of the disk.
+// Append implements broker.Appender. All shards of a lane share one write, and so one fsync.
 func (l *Log) Append(ctx context.Context, lane broker.Lane, records []broker.Record) error {
 	gatherer, known := l.gatherers[lane]
 	if !known {
@@ -33,13 +33,13 @@ func (l *Log) Append(ctx context.Context, lane broker.Lane, records []broker.Rec
 
 func (l *Log) write(ctx context.Context, lane broker.Lane, records []broker.Record) error {
 	streams, err := l.streams(ctx, lane)
-	if err == nil && lane == broker.EventLane && time.Since(l.eventsTrimmed) > trimEvery {
+	if err == nil && lane == broker.EventLane && time.Since(l.eventsTrimmed) > trimInterval {
 		l.eventsTrimmed, err = time.Now(), l.acknowledge(ctx, lane, "", streams, make([][]string, len(streams)))
 	}
 	if err != nil {
 		return broker.NotQueued(err)
 	}
-	err = l.durably(ctx, func(pipe redis.Pipeliner) {
+	err = l.execDurably(ctx, func(pipe redis.Pipeliner) {
 		for _, record := range records {
 			stream := streams[crc32.ChecksumIEEE(record.Key)%uint32(len(streams))]
 			pipe.Do(ctx, "XADD", stream, "*", keyField, record.Key, valueField, record.Value)

@@ -86,8 +86,8 @@ func (l *Log) Members(ctx context.Context, lane broker.Lane, group string) (int,
 	return count, l.conn.Failed("count the members", err)
 }
 
-// skipScript takes the streams, then the group's committedKey. It acknowledges the pending entries
-// that were deleted, forgets the commits of a stream that was, and returns the shards that it has changed.
+// skipScript acknowledges the pending entries that have been deleted, and clears the commits of any stream that
+// has been deleted. It returns the shards that it changed. KEYS are the streams, then the group's committedKey.
 var skipScript = redis.NewScript(redisconn.LuaDraining + luaGroups + `
 local moved = {}
 for i = 1, #KEYS - 1 do

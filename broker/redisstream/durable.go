@@ -11,12 +11,12 @@ import (
 	"github.com/pintuan-go/pintuan/broker/redisconn"
 )
 
-// syncPatience is several times the second that appendfsync everysec takes.
-const syncPatience = 5 * time.Second
+// syncTimeout limits the wait for an fsync. With appendfsync everysec, that takes about a second.
+const syncTimeout = 5 * time.Second
 
-var errNotSynced = fmt.Errorf("a write was not on disk after %v: appendfsync must be always or everysec, on a disk that keeps up", syncPatience)
+var errNotSynced = fmt.Errorf("a write was not on disk after %v: appendfsync must be always or everysec, on a disk that keeps up", syncTimeout)
 
-// checkSettings reads INFO, since hosted servers disable CONFIG.
+// checkSettings fails if the server could lose entries. It reads INFO, because hosted servers disable CONFIG.
 func (l *Log) checkSettings(ctx context.Context) error {
 	info, err := l.conn.InfoMap(ctx, "persistence", "memory").Result()
 	if err != nil {
@@ -31,17 +31,19 @@ func (l *Log) checkSettings(ctx context.Context) error {
 	return err
 }
 
-// checkSync tries a write, since INFO doesn't show appendfsync. A full server must still let its consumers start.
+// checkSync checks that a write reaches the disk, because INFO does not show appendfsync. The write
+// is allowed on a server that is out of memory, so that consumers can still start and free some.
 func (l *Log) checkSync(ctx context.Context) error {
 	const script = redisconn.LuaDraining + "redis.call('SET', KEYS[1], '') return redis.call('DEL', KEYS[1])"
-	return l.durably(ctx, func(pipe redis.Pipeliner) { pipe.Eval(ctx, script, []string{l.conn.Key("probe")}) })
+	return l.execDurably(ctx, func(pipe redis.Pipeliner) { pipe.Eval(ctx, script, []string{l.conn.Key("probe")}) })
 }
 
-// durably returns nil once the commands are on disk. WAITAOF covers only its own connection, hence the one pipeline.
-func (l *Log) durably(ctx context.Context, queue func(redis.Pipeliner)) error {
+// execDurably runs commands, and returns nil once they are on disk. They share a
+// pipeline with WAITAOF, which waits only for the writes of its own connection.
+func (l *Log) execDurably(ctx context.Context, queue func(redis.Pipeliner)) error {
 	pipe := l.conn.Pipeline()
 	queue(pipe)
-	wait := pipe.Do(ctx, "WAITAOF", 1, 0, syncPatience.Milliseconds())
+	wait := pipe.Do(ctx, "WAITAOF", 1, 0, syncTimeout.Milliseconds())
 	if _, err := pipe.Exec(ctx); redis.HasErrorPrefix(err, "unknown command") {
 		return fmt.Errorf("the log needs Redis 7.2 or newer, with WAITAOF and EVAL: %w", err)
 	} else if err != nil {

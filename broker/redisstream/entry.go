@@ -15,10 +15,11 @@ const (
 	valueField = "value"
 )
 
-// sequenceBits is the part of an offset that counts the entries of one millisecond. The rest lasts until 2109.
+// sequenceBits is how many low bits of an offset hold the sequence number.
+// The other bits hold milliseconds, and last until the year 2109.
 const sequenceBits = 21
 
-// offsetOf packs an id, which Redis makes of its clock and a sequence number.
+// offsetOf packs an entry's id, which is <milliseconds>-<sequence number>, into an offset.
 func offsetOf(id string) int64 {
 	first, second, _ := strings.Cut(id, "-")
 	millis, _ := strconv.ParseInt(first, 10, 64)

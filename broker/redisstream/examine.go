@@ -17,7 +17,7 @@ func (l *Log) Examine(ctx context.Context) []broker.Finding {
 		"HGET key field", "HSET key field value", "HDEL key field"))
 }
 
-// Now reads the clock that gives records their time.
+// Now reads the server's clock, which sets the time of each record.
 func (l *Log) Now(ctx context.Context) (domain.Time, error) {
 	now, err := l.conn.Time(ctx).Result()
 	return domain.TimeOf(now), l.conn.Failed("read the clock", err)

@@ -1,12 +1,12 @@
 // Package redisstream is a broker.Log on Redis Streams. It needs Redis 7.2 or newer.
 //
-// A lane is a fixed number of streams, <namespace>:<lane>:<shard>, and a record's key picks
-// one. Within a group each shard has one owner, who holds it by a lease. Pending entries
-// belong to the shard, so a new owner inherits them, and delivers them before any new one.
+// A lane is a fixed number of streams (shards) named <namespace>:<lane>:<shard>, and a
+// record's key picks one. Within a group, each shard has one owner, which holds a lease on it.
+// A new owner inherits the shard's pending entries, and delivers them before any new ones.
 //
-// An entry is deleted only once every group of its stream has acknowledged it. A command
-// also waits for Config.Group to exist, and an event for Config.EventRetention to pass. A new group
-// starts at the oldest entry left. A group that is no longer read holds entries until XGROUP DESTROY.
+// An entry is deleted only after every group of its stream has acknowledged it. In addition, a command is
+// kept until Config.Group exists, and an event until Config.EventRetention has passed. A new group starts at
+// the oldest remaining entry. An abandoned group prevents deletion until it is removed with XGROUP DESTROY.
 package redisstream
 
 import (
@@ -24,7 +24,7 @@ import (
 	"github.com/pintuan-go/pintuan/broker/redisconn"
 )
 
-// maxShards bounds how long a script over all of a lane's shards holds the server.
+// maxShards limits how long a script that visits all of a lane's shards blocks the server.
 const maxShards = 256
 
 var lanes = []broker.Lane{broker.OrderLane, broker.ControlLane, broker.EventLane}
@@ -34,13 +34,14 @@ var errNotMigrated = errors.New("the log does not exist yet: run `pintuan migrat
 // Config configures Open.
 type Config struct {
 	redisconn.Config
-	// Shards of each lane, which caps how many members share it. Only the first Migrate heeds it. The default is 8.
+	// Shards is the number of streams in each lane, and so the most members
+	// that can share it. Only the first Migrate uses it. The default is 8.
 	Shards int
 	// Group is the group that decides commands. The default is broker.ConsumerGroup.
 	Group string
-	// EventRetention is how long events stay for groups that don't exist yet. The default is 24 hours.
+	// EventRetention is how long events are kept for groups that do not exist yet. The default is 24 hours.
 	EventRetention time.Duration
-	// Lease is how long a dead member's shards stand still. The default is 5 s.
+	// Lease is how long the shards of a dead member wait for a new owner. The default is 5 s.
 	Lease time.Duration
 }
 
@@ -49,9 +50,9 @@ type Log struct {
 	conn      *redisconn.Conn
 	config    Config
 	gatherers map[broker.Lane]*broker.Gatherer
-	// shards is the count on the server, once it has been read.
+	// shards caches the shard count that is stored on the server. It is 0 until that has been read.
 	shards atomic.Int64
-	// eventsTrimmed belongs to the event lane's writer.
+	// eventsTrimmed is when events were last trimmed. Only the event lane's writer goroutine uses it.
 	eventsTrimmed time.Time
 }
 
@@ -85,9 +86,9 @@ func Open(ctx context.Context, config Config) (*Log, error) {
 	return l, nil
 }
 
-// Migrate records the shard count, unless there is one. It is safe to repeat, and to run twice at once.
+// Migrate stores the shard count, unless one is stored already. It is safe to repeat, and to run twice at once.
 func (l *Log) Migrate(ctx context.Context) error {
-	return l.conn.Failed("create the log", l.durably(ctx, func(pipe redis.Pipeliner) {
+	return l.conn.Failed("create the log", l.execDurably(ctx, func(pipe redis.Pipeliner) {
 		pipe.SetNX(ctx, l.conn.Key("shards"), l.config.Shards, 0)
 	}))
 }
@@ -109,7 +110,7 @@ func (l *Log) Close() error {
 	return l.conn.Close()
 }
 
-// Topic is how the keys of a lane start.
+// Topic is the prefix of a lane's keys.
 func (l *Log) Topic(lane broker.Lane) string { return l.conn.Key(string(lane)) }
 
 // Partitions asks the server for the shard count, which is the same for every lane.

@@ -13,19 +13,21 @@ import (
 	"github.com/pintuan-go/pintuan/broker/redisconn"
 )
 
-// beatsPerLease is how often a lease is renewed within its length. Each beat also looks for a new share.
-const beatsPerLease = 15
+// renewalsPerLease is how many times a lease is renewed within its duration.
+// Each renewal also checks whether the member's shards have changed.
+const renewalsPerLease = 15
 
 var errShareChanged = errors.New("the member's share has changed")
 
-// member is one call of Consume.
+// member is one member of a group, for the length of one call to Consume.
 type member struct {
 	log     *Log
 	lane    broker.Lane
 	group   string
 	id      string
 	streams []string
-	// members is a sorted set of ids by the end of their lease, and owners a hash from stream to id.
+	// members is the key of a sorted set of member ids, scored by when their
+	// leases expire. owners is the key of a hash from stream to member id.
 	members, owners string
 }
 
@@ -33,7 +35,7 @@ func (l *Log) membersKey(lane broker.Lane, group string) string {
 	return l.Topic(lane) + ":members:" + group
 }
 
-// Consume implements broker.Log. A member with no share waits for one before it calls work.
+// Consume implements broker.Log. A member with no shards waits for some before it calls work.
 func (l *Log) Consume(ctx context.Context, lane broker.Lane, group string, work func(context.Context, broker.Reader) error) error {
 	streams, err := l.streams(ctx, lane)
 	if err == nil {
@@ -49,8 +51,8 @@ func (l *Log) Consume(ctx context.Context, lane broker.Lane, group string, work 
 	return err
 }
 
-// shareScript renews a member's lease and returns its shards: those dealt to it that
-// no other live member still owns. If told to, it takes them, and gives up all others.
+// shareScript renews a member's lease and returns its share: the shards that are assigned to it, and that no other
+// live member still owns. If take is set, the member becomes their owner, and releases all its other shards.
 var shareScript = redis.NewScript(redisconn.LuaDraining + redisconn.LuaNow + luaGroups + `
 local members, owners, me, group, take = KEYS[1], KEYS[2], ARGV[1], ARGV[2], ARGV[4] == '1'
 redis.call('ZREMRANGEBYSCORE', members, '-inf', now)
@@ -77,7 +79,7 @@ func (m *member) share(ctx context.Context, take bool) ([]int64, error) {
 	return shards, m.log.conn.Failed("renew the lease", err)
 }
 
-// serveShare returns nil when the share has changed.
+// serveShare takes the member's shards and runs work on them. It returns nil when the share has changed.
 func (m *member) serveShare(ctx context.Context, work func(context.Context, broker.Reader) error) error {
 	shards, err := m.share(ctx, true)
 	if err != nil {
@@ -107,15 +109,15 @@ func (m *member) serveShare(ctx context.Context, work func(context.Context, brok
 	}
 }
 
-// renewUntil keeps the lease until work has returned, so that no one repeats the batch under way.
+// renewUntil renews the lease until work has returned, so that no other member repeats the batch in progress.
 func (m *member) renewUntil(ctx context.Context, done <-chan error, held []int64, stop context.CancelCauseFunc) error {
-	beats := time.NewTicker(m.log.config.Lease / beatsPerLease)
-	defer beats.Stop()
+	renewals := time.NewTicker(m.log.config.Lease / renewalsPerLease)
+	defer renewals.Stop()
 	for {
 		select {
 		case err := <-done:
 			return err
-		case <-beats.C:
+		case <-renewals.C:
 		}
 		if due, err := m.share(ctx, false); err != nil {
 			stop(err)
@@ -125,7 +127,7 @@ func (m *member) renewUntil(ctx context.Context, done <-chan error, held []int64
 	}
 }
 
-// leave frees the shards at once. If it fails, the lease runs out.
+// leave releases the member's shards at once. If it fails, they are released when the lease expires.
 func (m *member) leave(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()

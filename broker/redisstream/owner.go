@@ -30,7 +30,7 @@ func (l *Log) Owner(ctx context.Context) (owner broker.Owner, err error) {
 
 // SetOwner implements broker.Owned.
 func (l *Log) SetOwner(ctx context.Context, owner broker.Owner) error {
-	return l.conn.Failed("store the log's owner", l.durably(ctx, func(pipe redis.Pipeliner) {
+	return l.conn.Failed("store the log's owner", l.execDurably(ctx, func(pipe redis.Pipeliner) {
 		pipe.Set(ctx, l.conn.Key("database"), fmt.Sprintf(broker.OwnerForm, owner.Database, owner.Epoch), 0)
 	}))
 }

@@ -14,21 +14,23 @@ import (
 	"github.com/pintuan-go/pintuan/broker/redisconn"
 )
 
-// blockFor bounds how long Fetch overlooks the end of its context, which doesn't interrupt the client.
-const blockFor = 200 * time.Millisecond
+// blockTimeout limits a blocking read. Cancelling a context does not
+// interrupt the Redis client, so Fetch can take this long to notice.
+const blockTimeout = 200 * time.Millisecond
 
 type shard struct {
 	number int
 	stream string
-	// cursor is the id of the last inherited entry delivered, or newEntries.
+	// cursor is the id of the last inherited entry that was delivered, or ">" once they all have been.
 	cursor string
 }
 
 type reader struct {
 	*member
-	// shards turn by one with each read, so that none starves another.
+	// shards is rotated by one at each read, so that no shard starves another.
 	shards []shard
-	// stop ends work. After a failed read it must: entries may be pending that were never delivered.
+	// stop cancels work's context. A failed read must call it, because
+	// Redis may have marked entries as pending that were never delivered.
 	stop   context.CancelCauseFunc
 	broken error
 
@@ -45,9 +47,10 @@ func newReader(m *member, numbers []int64, stop context.CancelCauseFunc) *reader
 	return r
 }
 
-// readScript returns, for each stream that it got to, the next cursor, the last id if idle, and the entries, four
-// strings each. It returns nil to one who has lost a shard, and who would take entries from under its new owner.
-// Every owner reads under one consumer name, which is how the pending entries pass from one to the next.
+// readScript reads the member's shards until it reaches the limit. For each stream that it read, it returns
+// the next cursor, the stream's last id if there was nothing to read, and four strings for each entry. It
+// returns nil if the member has lost a shard, so that the member cannot take the new owner's entries. All
+// owners read under the same consumer name, which is how a new owner inherits the pending entries.
 var readScript = redis.NewScript(redisconn.LuaDraining + `
 for i = 2, #KEYS do
   if redis.call('HGET', KEYS[1], KEYS[i]) ~= ARGV[1] then return false end
@@ -83,7 +86,7 @@ return reply`)
 // Fetch implements broker.Reader.
 func (r *reader) Fetch(ctx context.Context, limit int) ([]broker.Record, error) {
 	for r.broken == nil && ctx.Err() == nil {
-		// A read that is cut short could lose its reply.
+		// The read is not cancelled with ctx, because its reply would be lost.
 		records, ends, err := r.read(context.WithoutCancel(ctx), max(limit, 1))
 		if err == nil && len(records) > 0 {
 			return records, nil
@@ -98,7 +101,7 @@ func (r *reader) Fetch(ctx context.Context, limit int) ([]broker.Record, error) 
 	return nil, errors.Join(r.broken, ctx.Err())
 }
 
-// read also returns the last id of each stream, if there are no records.
+// read returns the next records. If there are none, ends has the last id of each stream.
 func (r *reader) read(ctx context.Context, limit int) (records []broker.Record, ends []string, err error) {
 	r.shards = slices.Concat(r.shards[1:], r.shards[:1])
 	keys, args := []string{r.owners}, []any{r.id, r.group, limit}
@@ -134,7 +137,7 @@ func (r *reader) accept(records []broker.Record, from shard, entries []string) (
 	return records, nil
 }
 
-// howToSkip names Pintuan's command for a lane of commands. A reader of events has a group of its own.
+// howToSkip tells the operator how to skip a deleted entry. `pintuan recover` handles only the command lanes.
 func (r *reader) howToSkip(stream, id string) string {
 	if r.lane == broker.EventLane {
 		return fmt.Sprintf("run XACK %s %s %s", stream, r.group, id)
@@ -142,20 +145,20 @@ func (r *reader) howToSkip(stream, id string) string {
 	return "stop the consumers and run `pintuan recover --skip-lost`"
 }
 
-// await waits for an entry behind ends, and takes none, since a script cannot block.
+// await waits for an entry after ends, without consuming it. It is separate from readScript, because a script cannot block.
 func (r *reader) await(ctx context.Context, ends []string) error {
 	var streams []string
 	for _, shard := range r.shards {
 		streams = append(streams, shard.stream)
 	}
-	err := r.log.conn.XRead(ctx, &redis.XReadArgs{Streams: append(streams, ends...), Count: 1, Block: blockFor}).Err()
+	err := r.log.conn.XRead(ctx, &redis.XReadArgs{Streams: append(streams, ends...), Count: 1, Block: blockTimeout}).Err()
 	if errors.Is(err, redis.Nil) {
 		return nil
 	}
 	return err
 }
 
-// Commit implements broker.Reader. If it fails, work ends, since later marks would leave a hole.
+// Commit implements broker.Reader. If it fails, it cancels work's context, because later commits would leave a gap.
 func (r *reader) Commit(ctx context.Context, records []broker.Record) error {
 	streams, ids, err := r.take(records)
 	if err == nil && len(streams) > 0 {

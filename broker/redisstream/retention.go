@@ -11,8 +11,8 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// luaGroups defines groupsOf, a stream's groups by name, and oldestOf, the id
-// of the first entry that a group has not acknowledged. A nil group has acknowledged none.
+// luaGroups defines two Lua functions. groupsOf returns a stream's groups by name. oldestOf returns the id
+// of the first entry that a group has not acknowledged, or of the stream's first entry if the group is nil.
 const luaGroups = `
 local function groupsOf(stream)
   local groups = {}
@@ -35,8 +35,9 @@ local function split(id)
 end
 `
 
-// acknowledgeScript takes the streams, then the group's committedKey. Its arguments are the acknowledging group,
-// the group that must exist before anything goes (if any), the retention (if any), and each stream's ids between spaces.
+// acknowledgeScript acknowledges entries and trims the streams. KEYS are the streams, then the
+// group's committedKey. ARGV are the group, the group that must exist before anything is deleted (or
+// ""), the retention in milliseconds (or 0), and then a space-separated list of ids for each stream.
 var acknowledgeScript = redis.NewScript(redisconn.LuaDraining + redisconn.LuaNow + luaGroups + `
 local function earlier(a, b)
   if not a or not b then return a or b end
@@ -71,8 +72,8 @@ func (l *Log) acknowledge(ctx context.Context, lane broker.Lane, group string, s
 	return acknowledgeScript.Run(ctx, l.conn, append(streams, l.committedKey(lane, group)), args...).Err()
 }
 
-// backlogScript returns the count and the age of what a group has not acknowledged, and the count of all entries ever added.
-// Redis cannot tell a group's lag after an XDEL; the stream's length then stands in.
+// backlogScript returns the count and the age of the entries that a group has not acknowledged, and the count of all
+// entries ever added. After an XDEL, Redis cannot compute a group's lag, so the stream's length is used instead.
 var backlogScript = redis.NewScript("#!lua flags=no-writes\n" + redisconn.LuaNow + luaGroups + luaInfo + `
 local count, age, added = 0, 0, 0
 for _, stream in ipairs(KEYS) do
@@ -99,11 +100,11 @@ func (l *Log) Backlog(ctx context.Context, lane broker.Lane, group string) (brok
 	return broker.Backlog{Records: reply[0], Age: domain.Duration(reply[1]), Appended: reply[2]}, nil
 }
 
-// CommandsKeptSince returns the time of the oldest command left, on the clock that now is from.
+// CommandsKeptSince returns the time of the oldest remaining command, on the same clock as now.
 func (l *Log) CommandsKeptSince(ctx context.Context, now domain.Time) (domain.Time, error) {
 	var age domain.Duration
 	for _, lane := range []broker.Lane{broker.OrderLane, broker.ControlLane} {
-		// For a group that doesn't exist, all that is left is backlog.
+		// For a group that does not exist, the backlog is every remaining entry.
 		left, err := l.Backlog(ctx, lane, "")
 		if err != nil {
 			return 0, err

@@ -13,7 +13,7 @@ var _ broker.Tracker = (*Log)(nil)
 // noEntry is the last id of a stream that has never had an entry.
 const noEntry = "0-0"
 
-// luaInfo defines infoOf, a field of XINFO STREAM, which is nil if there is no such stream.
+// luaInfo defines the Lua function infoOf, which returns a field of XINFO STREAM, or nil if the stream does not exist.
 const luaInfo = `
 local function infoOf(stream, field)
   local info = redis.call('EXISTS', stream) == 1 and redis.call('XINFO', 'STREAM', stream) or {}
@@ -23,8 +23,8 @@ local function infoOf(stream, field)
 end
 `
 
-// trackScript takes the streams, then the group's committedKey. It returns three ids for each stream: of the
-// last entry ever added, of the first that the group has not acknowledged, and of the last that it has committed.
+// trackScript returns three ids for each stream: the last entry ever added, the first that the group has not
+// acknowledged, and the last that it has committed. KEYS are the streams, then the group's committedKey.
 var trackScript = redis.NewScript("#!lua flags=no-writes\n" + luaGroups + luaInfo + `
 local ids = {}
 for i = 1, #KEYS - 1 do

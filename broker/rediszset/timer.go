@@ -20,10 +20,10 @@ import (
 )
 
 const (
-	// chunk bounds how long one script holds the server.
-	chunk = 1000
-	// poll is the longest that a receiver overlooks a wake-up set while it sleeps.
-	poll = 50 * time.Millisecond
+	// chunkSize is the most wake-ups in one script call, which limits how long it blocks the server.
+	chunkSize = 1000
+	// pollInterval is the longest that a receiver sleeps, and so the longest that it can take to notice a new wake-up.
+	pollInterval = 50 * time.Millisecond
 )
 
 // Config configures Open.
@@ -50,7 +50,7 @@ func Open(ctx context.Context, config Config) (*Timer, error) {
 	return &Timer{conn, []string{conn.Key("timer:waiting"), conn.Key("timer:leased")}, cmp.Or(config.Lease, 5*time.Second)}, nil
 }
 
-// Migrate is Check.
+// Migrate only calls Check, because there is nothing to create.
 func (t *Timer) Migrate(ctx context.Context) error { return t.Check(ctx) }
 
 // Check returns nil if the server answers.
@@ -61,7 +61,7 @@ func (t *Timer) Check(ctx context.Context) error {
 // Close fails all later calls. Wake-ups stay on the server.
 func (t *Timer) Close() error { return t.conn.Close() }
 
-// setScript takes pairs of delay and name. It adds the millisecond that now has rounded off.
+// setScript adds wake-ups, given as pairs of delay and name. It adds 1 ms to each, because now is rounded down.
 var setScript = redis.NewScript(redisconn.LuaNow + `
 for i = 1, #ARGV, 2 do
   redis.call('ZADD', KEYS[1], 'LT', now + ARGV[i] + 1, ARGV[i + 1])
@@ -71,7 +71,7 @@ return 0`)
 // Set implements broker.Timer.
 func (t *Timer) Set(ctx context.Context, now domain.Time, wakeups []broker.Wakeup) error {
 	began := time.Now()
-	for deadlines := range slices.Chunk(slices.Collect(broker.DeadlinesOf(wakeups)), chunk) {
+	for deadlines := range slices.Chunk(slices.Collect(broker.DeadlinesOf(wakeups)), chunkSize) {
 		present := now.Add(domain.DurationOf(time.Since(began)))
 		var args []any
 		for _, deadline := range deadlines {
@@ -99,8 +99,9 @@ if first then pause = math.max(0, math.min(pause, first - now)) end
 reply[1], reply[2] = string.format('%d', ends), string.format('%dms', pause)
 return reply`)
 
-// settleScript ends a lease, and leaves alone the names that have been leased again since.
-var settleScript = redis.NewScript(redisconn.LuaDraining + `
+// endLeaseScript ends a lease. It removes the wake-ups if they were handled, and returns
+// them to the waiting set if not. It skips any that another receiver has leased since.
+var endLeaseScript = redis.NewScript(redisconn.LuaDraining + `
 for i = 3, #ARGV do
   if tonumber(redis.call('ZSCORE', KEYS[2], ARGV[i])) == tonumber(ARGV[1]) then
     redis.call('ZREM', KEYS[2], ARGV[i])
@@ -120,7 +121,7 @@ func (t *Timer) Receive(ctx context.Context, fire func(context.Context, []broker
 }
 
 func (t *Timer) receiveOnce(ctx context.Context, fire func(context.Context, []broker.Wakeup) error) error {
-	reply, err := leaseScript.Run(context.WithoutCancel(ctx), t.conn, t.keys, t.lease.Milliseconds(), chunk, poll.Milliseconds()).StringSlice()
+	reply, err := leaseScript.Run(context.WithoutCancel(ctx), t.conn, t.keys, t.lease.Milliseconds(), chunkSize, pollInterval.Milliseconds()).StringSlice()
 	if err != nil {
 		return t.conn.Failed("receive wake-ups", err)
 	}
@@ -135,7 +136,7 @@ func (t *Timer) receiveOnce(ctx context.Context, fire func(context.Context, []br
 	return err
 }
 
-// deliver drops a name that Set cannot have written.
+// deliver calls fire and then ends the lease. A name that cannot be parsed is dropped.
 func (t *Timer) deliver(ctx context.Context, leaseEnds string, names []string, fire func(context.Context, []broker.Wakeup) error) error {
 	var wakeups []broker.Wakeup
 	var held []any
@@ -149,6 +150,6 @@ func (t *Timer) deliver(ctx context.Context, leaseEnds string, names []string, f
 	if err == nil && len(wakeups) > 0 {
 		err = fire(ctx, wakeups)
 	}
-	settled := settleScript.Run(context.WithoutCancel(ctx), t.conn, t.keys, append([]any{leaseEnds, err == nil}, held...)...)
+	settled := endLeaseScript.Run(context.WithoutCancel(ctx), t.conn, t.keys, append([]any{leaseEnds, err == nil}, held...)...)
 	return errors.Join(err, t.conn.Failed("acknowledge wake-ups", settled.Err()))
 }

@@ -32,7 +32,8 @@ func (t *Timer) receive(ctx context.Context, fire func(context.Context, []broker
 	return err
 }
 
-// gather adds the deliveries that are waiting. The consumer's 20 goroutines bound them.
+// gather returns first and the other deliveries that are waiting.
+// There are at most 20, one for each of the consumer's goroutines.
 func (s *subscription) gather(first delivery) []delivery {
 	batch := []delivery{first}
 	for {

@@ -43,7 +43,7 @@ type request struct {
 	Fields map[string]string `json:"extFields,omitempty"`
 }
 
-// askAny returns the first good answer of these servers, or the last one's error.
+// askAny sends the request to each server in turn. It returns the first successful reply, or the last error.
 func askAny(ctx context.Context, addresses []string, r request) (body []byte, err error) {
 	for _, address := range addresses {
 		if body, err = ask(ctx, address, r); err == nil {

@@ -40,17 +40,17 @@ func parseNameServers(raw string) (nameServers, error) {
 	return servers, nil
 }
 
-// resolver must be given to every client: the default one asks a host on the internet.
+// resolver must be passed to every client, because the default resolver queries a host on the internet.
 func (s nameServers) resolver() primitive.NsResolver {
 	addresses := make([]string, len(s))
 	for i, address := range s {
-		// The client takes a host name only behind this prefix, which it drops to dial plain TCP.
+		// The client accepts a host name only with this prefix. It strips the prefix and dials plain TCP.
 		addresses[i] = "http://" + address
 	}
 	return primitive.NewPassthroughResolver(addresses)
 }
 
-// failed names the servers in err. It keeps nil.
+// failed wraps err with the name servers' addresses and the action. It returns nil if err is nil.
 func (s nameServers) failed(action string, err error) error {
 	if err == nil {
 		return nil

@@ -18,17 +18,17 @@ import (
 const (
 	// maxDelay is well within the three days that a broker takes by default.
 	maxDelay = domain.Day
-	// grain is how close wake-ups must be to share a message. A broker's finest precision is 100 ms.
-	grain = 50 * domain.Millisecond
-	// fullMessage is the count of activities at which a message takes no more. It keeps one far below 4 MiB.
+	// resolution is how close wake-ups must be to share a message. A broker's finest precision is 100 ms.
+	resolution = 50 * domain.Millisecond
+	// fullMessage is the number of activities at which a new message is started. It keeps a message far below the limit of 4 MiB.
 	fullMessage = 1024
 	// maxSending is how many messages one Set has in flight. They share the broker's flushes.
 	maxSending = 32
-	// delayProperty counts from the broker's clock, so that ours need not agree with it.
+	// delayProperty sets a delay relative to the broker's clock, so this process's clock does not matter.
 	delayProperty = "TIMER_DELAY_MS"
 )
 
-// message is wake-ups that wait together, for the longest of their delays. Its body is their JSON array.
+// message is a set of wake-ups that share the longest of their delays. Its body is their JSON array.
 type message struct {
 	delay      domain.Duration
 	wakeups    []broker.Wakeup
@@ -51,7 +51,7 @@ func pack(now domain.Time, wakeups []broker.Wakeup) []*message {
 	filling := map[domain.Duration]*message{}
 	for _, wakeup := range wakeups {
 		delay := min(max(wakeup.At.Sub(now), 0), maxDelay)
-		slot := (delay + grain - 1) / grain
+		slot := (delay + resolution - 1) / resolution
 		for activities := range slices.Chunk(wakeup.Activities, fullMessage) {
 			m := filling[slot]
 			if m == nil || m.activities >= fullMessage {
@@ -67,7 +67,7 @@ func pack(now domain.Time, wakeups []broker.Wakeup) []*message {
 	return messages
 }
 
-// send sends one message alone: in a batch, the broker would ignore its delay.
+// send sends one message. Messages are not batched, because the broker ignores the delay of a message in a batch.
 func (t *Timer) send(ctx context.Context, wakeups []broker.Wakeup, delay domain.Duration) error {
 	if err := ctx.Err(); err != nil {
 		return err

@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// linger keeps a subscription between two calls of Receive, since leaving rebalances the whole group.
+	// linger is how long a subscription is kept after the last Receive has returned, because leaving rebalances the whole group.
 	linger = 2 * time.Second
-	// checkEvery is how often a subscription asks whether its server is still there.
-	checkEvery = 2 * time.Second
+	// checkInterval is how often a subscription asks whether its server is still there.
+	checkInterval = 2 * time.Second
 	// messagesPerDelivery is the most that a broker hands out in one pull by default.
 	messagesPerDelivery = 32
 )
@@ -35,13 +35,14 @@ type subscription struct {
 	leftAt    time.Time
 }
 
-// delivery waits to hear whether fire took it. The group's offset stays behind it until then.
+// delivery is a set of wake-ups offered to a receiver. taken reports whether
+// fire succeeded. The group's offset does not advance until it has.
 type delivery struct {
 	wakeups []broker.Wakeup
 	taken   chan bool
 }
 
-// join must be followed by leave, unless it fails.
+// join adds a receiver to the subscription, and starts one if there is none. If it succeeds, the caller must call leave.
 func (t *Timer) join(ctx context.Context) (*subscription, error) {
 	if err := t.check(ctx); err != nil {
 		return nil, err
@@ -88,14 +89,14 @@ func (t *Timer) subscribe() (*subscription, error) {
 	return s, member.Start()
 }
 
-// watch ends a subscription that nobody reads, or whose server has gone. The client
-// itself reports no outage, and after one waits half a minute for its next heartbeat.
+// watch ends a subscription that has no receivers, or whose server is down. The client does
+// not report an outage, and after one it would wait up to 30 s to send its next heartbeat.
 func (t *Timer) watch(ctx context.Context, s *subscription) {
 	for {
 		select {
 		case <-s.ended:
 			return
-		case <-time.After(checkEvery):
+		case <-time.After(checkInterval):
 		}
 		err := t.check(ctx)
 		t.mu.Lock()
@@ -106,7 +107,7 @@ func (t *Timer) watch(ctx context.Context, s *subscription) {
 	}
 }
 
-// unsubscribe needs t.mu. It does nothing if s has ended already.
+// unsubscribe must be called with t.mu held. It does nothing if s has ended already.
 func (t *Timer) unsubscribe(s *subscription, cause error) {
 	if s == nil || s != t.subscription {
 		return
@@ -117,8 +118,8 @@ func (t *Timer) unsubscribe(s *subscription, cause error) {
 	close(s.ended)
 }
 
-// offer holds the wake-ups until a receiver has taken them. Handing them back to the broker
-// would delay them by ten seconds or more, and in the end drop them as dead letters.
+// offer blocks until a receiver has handled the wake-ups. Returning them to the broker
+// instead would delay them by ten seconds or more, and finally drop them as dead letters.
 func (s *subscription) offer(wakeups []broker.Wakeup) consumer.ConsumeResult {
 	d := delivery{wakeups, make(chan bool, 1)}
 	for taken := len(wakeups) == 0; !taken; taken = <-d.taken {

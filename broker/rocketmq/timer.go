@@ -26,9 +26,9 @@ import (
 type Config struct {
 	// URL lists the name servers, as rocketmq://host:9876,host2:9876. It is required.
 	URL string
-	// Namespace starts the name of the topic and of the consumer group. The default is broker.DefaultNamespace.
+	// Namespace is the prefix of the topic and of the consumer group. The default is broker.DefaultNamespace.
 	Namespace string
-	// Logger hears of dropped messages. The default discards. See also SilenceClient.
+	// Logger receives reports of dropped messages. By default they are discarded. See also SilenceClient.
 	Logger *slog.Logger
 }
 

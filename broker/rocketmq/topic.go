@@ -14,15 +14,16 @@ import (
 // queuesPerBroker bounds how many processes share the wake-ups. Any further ones stand by.
 const queuesPerBroker = "4"
 
-// masterAddress finds broker 0 of each set. The name server writes these keys bare, which is not JSON.
+// masterAddress matches the address of each master, which has the broker id 0.
+// The name server does not quote these keys, so its reply is not valid JSON.
 var masterAddress = regexp.MustCompile(`[{,]"?0"?:"([^"]+)"`)
 
 var errNoMaster = errors.New("the name server knows of no running master broker")
 
-// IsDown reports whether err came of a name server or broker that is not running, so that waiting may mend it.
+// IsDown reports whether err means that a name server or a broker is not running, so that a later attempt may succeed.
 func IsDown(err error) bool { return broker.Unreachable(err) || errors.Is(err, errNoMaster) }
 
-// masters returns the address of at least one broker.
+// masters sends r to a name server, and returns the master brokers in its reply. It fails if there are none.
 func (s nameServers) masters(ctx context.Context, r request) ([]string, error) {
 	body, err := askAny(ctx, s, r)
 	if err != nil {
@@ -59,7 +60,8 @@ func (s nameServers) checkTopic(ctx context.Context, topic string) error {
 	return checkTimerWheel(string(settings))
 }
 
-// checkTimerWheel refuses a broker that would deliver at once, so that each wake-up went round until its time.
+// checkTimerWheel rejects a broker without timer messages. It would deliver
+// each wake-up at once, and the receiver would set it again in a busy loop.
 func checkTimerWheel(settings string) error {
 	if !slices.Contains(strings.Fields(settings), "timerWheelEnable=true") {
 		return errors.New("its broker cannot delay a message to any time: that needs RocketMQ 5, with timerWheelEnable=true")

@@ -1,6 +1,5 @@
-// Package wheel is a broker.Timer on a hashed timing wheel in this process's memory.
-// A wake-up fires at the first tick after it is due. The wheel sleeps past empty
-// buckets, and stands still while it holds nothing.
+// Package wheel is a broker.Timer on a hashed timing wheel in this process's memory. A wake-up fires at
+// the first tick after it is due. The wheel skips empty buckets, and does not tick while it is empty.
 package wheel
 
 import (
@@ -10,7 +9,7 @@ import (
 	"github.com/pintuan-go/pintuan/broker/internal/memory"
 )
 
-// One turn takes 41 s, which is further than a consumer sets a timer in memory.
+// One turn of the wheel takes 41 s. A consumer sets no in-memory timer that far ahead.
 const (
 	tick    = 5 * time.Millisecond
 	buckets = 8192
@@ -22,10 +21,10 @@ type Timer struct{ *memory.Timer }
 // New returns an empty Timer. It starts no goroutine and needs no closing.
 func New() *Timer { return &Timer{memory.New(newRing())} }
 
-// ring implements memory.Queue. A slot of a later turn stays in its bucket as the hand passes.
+// ring implements memory.Queue. A slot that is due in a later turn stays in its bucket until then.
 type ring struct {
 	origin time.Time
-	// hand is the first tick since origin whose bucket has not been served.
+	// hand is the next tick to process, counted from origin.
 	hand    int64
 	buckets [buckets][]*memory.Slot
 }
@@ -44,7 +43,7 @@ func (r *ring) Remove(s *memory.Slot) {
 
 func (r *ring) TakeDue(now time.Time, limit int) (due []*memory.Slot) {
 	present := int64(now.Sub(r.origin) / tick)
-	// However long the wheel has stood still, one turn visits every bucket.
+	// One turn visits every bucket, so any ticks before the last turn can be skipped.
 	for r.hand = max(r.hand, present-buckets+1); r.hand <= present; r.hand++ {
 		var waiting []*memory.Slot
 		for _, s := range r.buckets[r.hand%buckets] {

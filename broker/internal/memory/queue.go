@@ -15,15 +15,15 @@ type Queue interface {
 	Remove(*Slot)
 	// TakeDue removes up to limit slots, none of them due after now.
 	TakeDue(now time.Time, limit int) []*Slot
-	// Next is when to call TakeDue again. The queue is not empty.
+	// Next returns when to call TakeDue again. It is called only if the queue is not empty.
 	Next() time.Time
 }
 
-// Slot is all the wake-ups with one At.
+// Slot holds all the wake-ups that have the same At.
 type Slot struct {
 	// Due is on the monotonic clock.
 	Due time.Time
-	// Index is for the Queue to note where it keeps the slot.
+	// Index is the slot's position in the Queue. Only the Queue uses it.
 	Index int
 
 	at         domain.Time

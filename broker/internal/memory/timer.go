@@ -1,4 +1,4 @@
-// Package memory is what the timers in this process's memory share. They differ only in their Queue.
+// Package memory is the code shared by the in-memory timers, which differ only in their Queue.
 package memory
 
 import (
@@ -13,7 +13,7 @@ import (
 const (
 	// maxBatch bounds the wake-ups of one call to fire.
 	maxBatch = 1024
-	// maxDelay keeps a delay within time.Duration. A longer one fires early.
+	// maxDelay keeps a delay from overflowing time.Duration. A wake-up with a longer one fires early.
 	maxDelay = 3650 * domain.Day
 )
 
@@ -28,12 +28,12 @@ type Timer struct {
 
 var _ broker.Timer = (*Timer)(nil)
 
-// New takes an empty queue.
+// New returns a Timer that uses queue, which must be empty.
 func New(queue Queue) *Timer {
 	return &Timer{queue: queue, slots: map[domain.Time]*Slot{}, changed: make(chan struct{})}
 }
 
-// Volatile marks a timer whose wake-ups end with the process, so that its user sets them again at start.
+// Volatile marks a timer whose wake-ups are lost when the process exits. Its user must set them again at start-up.
 func (*Timer) Volatile() {}
 
 // Set implements broker.Timer. It never waits and never fails.
@@ -46,7 +46,7 @@ func (t *Timer) Set(_ context.Context, now domain.Time, wakeups []broker.Wakeup)
 		t.add(wakeup, start.Add(delay.Std()))
 	}
 	if len(wakeups) > 0 {
-		t.announce()
+		t.notifyReceivers()
 	}
 	return nil
 }
@@ -69,7 +69,7 @@ func (t *Timer) Receive(ctx context.Context, fire func(context.Context, []broker
 	return nil
 }
 
-// add needs t.mu. Of two delays for one At the shorter wins, since early is harmless.
+// add must be called with t.mu held. If one At is set twice, the earlier due time wins, because firing early is harmless.
 func (t *Timer) add(wakeup broker.Wakeup, due time.Time) {
 	s := t.slots[wakeup.At]
 	switch {
@@ -87,8 +87,8 @@ func (t *Timer) add(wakeup broker.Wakeup, due time.Time) {
 	}
 }
 
-// announce needs t.mu.
-func (t *Timer) announce() {
+// notifyReceivers wakes the waiting receivers. It must be called with t.mu held.
+func (t *Timer) notifyReceivers() {
 	close(t.changed)
 	t.changed = make(chan struct{})
 }
@@ -109,7 +109,7 @@ func (t *Timer) putBack(slots []*Slot) {
 	for _, s := range slots {
 		t.add(s.wakeup(), s.Due)
 	}
-	t.announce()
+	t.notifyReceivers()
 }
 
 // wait returns when a slot may be due, the queue has changed, or ctx has ended.
