@@ -80,9 +80,26 @@ func (t *Timer) send(ctx context.Context, wakeups []broker.Wakeup, delay domain.
 	if delay > 0 {
 		m.WithProperty(delayProperty, strconv.FormatInt(delay.Std().Milliseconds(), 10))
 	}
-	result, err := t.producer.SendSync(ctx, m)
+	result, err := t.sendSync(ctx, m)
 	if err == nil && result.Status != primitive.SendOK {
 		return fmt.Errorf("the broker did not flush or replicate a message in time (send status %d)", result.Status)
 	}
 	return err
+}
+
+// sendSync sends one message at a time until one has succeeded. During its first send, the client stores the
+// topic's queues before their broker's address. A concurrent send in between would fail with "route info not found".
+func (t *Timer) sendSync(ctx context.Context, m *primitive.Message) (*primitive.SendResult, error) {
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case _, first := <-t.firstSend:
+		result, err := t.producer.SendSync(ctx, m)
+		if first && err == nil {
+			close(t.firstSend)
+		} else if first {
+			t.firstSend <- struct{}{}
+		}
+		return result, err
+	}
 }

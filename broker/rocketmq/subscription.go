@@ -113,6 +113,8 @@ func (t *Timer) unsubscribe(s *subscription, cause error) {
 		return
 	}
 	t.subscription = nil
+	// The race detector can report this call. The client sets its closed flag, a plain bool, while a rebalance of its
+	// own may be reading it, and offers no way to wait for that. At worst, the rebalance sends one more request.
 	_ = s.consumer.Shutdown() // It saves the offsets if it can. If not, wake-ups repeat.
 	s.cause = cause
 	close(s.ended)

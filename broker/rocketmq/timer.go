@@ -39,6 +39,8 @@ type Timer struct {
 	group    string
 	logger   *slog.Logger
 	producer client.Producer
+	// firstSend holds one token, which a send must take. It is closed once a send has succeeded. See sendSync.
+	firstSend chan struct{}
 
 	mu           sync.Mutex
 	subscription *subscription
@@ -78,8 +80,9 @@ func Open(ctx context.Context, config Config) (*Timer, error) {
 	}
 	t := &Timer{
 		servers: servers, topic: Topic(namespace), group: Group(namespace),
-		logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
+		logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)), firstSend: make(chan struct{}, 1),
 	}
+	t.firstSend <- struct{}{}
 	t.producer, err = client.NewProducer(
 		producer.WithNsResolver(servers.resolver()), producer.WithInstanceName(rand.Text()),
 		producer.WithGroupName(t.group), producer.WithSendMsgTimeout(requestTimeout), producer.WithRetry(0),

@@ -6,8 +6,11 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 	"testing"
 	"time"
+
+	"github.com/apache/rocketmq-client-go/v2/rlog"
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/broker/brokertest"
@@ -79,4 +82,38 @@ func TestWakeupThatFireRefusedOutlivesItsTimer(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+}
+
+// slowRoutes is a silent logger for the client. It pauses the client at the moment
+// when it has learnt a topic's queues, but has not yet stored their broker's address.
+type slowRoutes struct{}
+
+func (slowRoutes) Info(message string, _ map[string]any) {
+	if message == "change the route for clients" {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+func (slowRoutes) Debug(string, map[string]any)   {}
+func (slowRoutes) Warning(string, map[string]any) {}
+func (slowRoutes) Error(string, map[string]any)   {}
+func (slowRoutes) Fatal(string, map[string]any)   {}
+func (slowRoutes) Level(string)                   {}
+func (slowRoutes) OutputPath(string) error        { return nil }
+
+func TestMain(m *testing.M) {
+	rlog.SetLogger(slowRoutes{})
+	m.Run()
+}
+
+func TestFirstSetsMayOverlap(t *testing.T) {
+	t.Parallel()
+	rig := brokertest.NewTimerRig(t, migrated(t, stacktest.UniqueName()), 0)
+	var setting sync.WaitGroup
+	starts := time.Tick(2 * time.Millisecond)
+	for range 50 {
+		<-starts
+		setting.Go(func() { rig.SetIn(0, "a") }) // The rig fails the test if Set fails.
+	}
+	setting.Wait()
 }
