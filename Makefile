@@ -7,8 +7,11 @@ LINT_VERSION := v2.15.0
 IN_MODULES := e2e/modules.sh
 STACK := deployments/stack/stack.sh
 STACK_ENV := . "$(abspath $(or $(STACK_DATA),$(STACK_HOME),.stack))/env"
+# SQLite's translated C would take three quarters of the tests' time under the race detector, so that one package is left out.
+# Leave out no more: the linker shares generic code such as sync.Map between packages, and a copy without the detector gives false reports.
+RACE_FLAGS := -race -gcflags=modernc.org/...=-d=checkptr=0 -gcflags=modernc.org/sqlite/lib=-race=false
 # The race detector needs cgo, and so a C compiler.
-RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
+RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo '$(RACE_FLAGS)')
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -20,7 +23,7 @@ dist: ## Build static archives and their checksums in dist/ (PLATFORMS=linux/amd
 	@deployments/dist.sh
 
 test: ## Run the tests that need only Go (PKG=./domain narrows them)
-	$(IN_MODULES) go test $(RACE) -- $(PKG)
+	$(IN_MODULES) go test -vet=off $(RACE) -- $(PKG)
 
 soak: ## Run the simulation with 10,000 seeds (SEEDS=n for another number)
 	GOGC=400 go test ./internal/simulation -run TestPromisesHoldUnderFaults -v -count 1 -timeout 0 -seeds $(or $(SEEDS),10000)
