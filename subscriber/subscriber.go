@@ -19,7 +19,7 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// ErrSkip, returned or wrapped by a handler, skips the event permanently. The error is logged.
+// ErrSkip skips an event permanently, when a handler returns or wraps it. The error is logged.
 var ErrSkip = errors.New("skip this event")
 
 // DefaultMaxPause is the default of Config.MaxPause.
