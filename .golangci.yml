@@ -58,23 +58,26 @@ linters:
           list-mode: strict
           files: ["${base-path}/domain/**", "!$test"]
           allow: [$gostd]
+        engine:
+          list-mode: strict
+          files: ["${base-path}/internal/engine/**", "!$test"]
+          allow: [cmp, container/heap, crypto/sha256, encoding/hex, fmt, iter, math, slices, github.com/pintuan-go/pintuan/domain]
         broker:
           list-mode: lax
           files: ["${base-path}/broker/**", "!$test"]
           allow:
             - github.com/pintuan-go/pintuan/broker
             - github.com/pintuan-go/pintuan/domain
+            - github.com/pintuan-go/pintuan/internal/retry
           deny:
             - {pkg: github.com/pintuan-go/pintuan, desc: broker builds on domain alone}
-        store:
+        storage:
           list-mode: lax
-          files: ["${base-path}/store/**", "!$test"]
-          allow:
-            - github.com/pintuan-go/pintuan/broker
-            - github.com/pintuan-go/pintuan/domain
-            - github.com/pintuan-go/pintuan/store
+          files: ["${base-path}/{store,internal/sqldb,internal/tables,internal/ledger,internal/tablelog}/*.go", "!$test"]
           deny:
-            - {pkg: github.com/pintuan-go/pintuan, desc: store builds on domain and broker alone}
+            - {pkg: github.com/pintuan-go/pintuan/consumer, desc: storage knows nothing of its callers}
+            - {pkg: github.com/pintuan-go/pintuan/producer, desc: storage knows nothing of its callers}
+            - {pkg: modernc.org, desc: only store/sqlite links SQLite}
         producer:
           list-mode: lax
           files: ["${base-path}/producer/**", "!$test"]
@@ -89,6 +92,7 @@ linters:
           allow:
             - github.com/pintuan-go/pintuan/broker
             - github.com/pintuan-go/pintuan/domain
+            - github.com/pintuan-go/pintuan/internal/retry
           deny:
             - {pkg: github.com/pintuan-go/pintuan, desc: subscriber builds on domain and broker alone}
         examples:
@@ -116,7 +120,6 @@ linters:
           list-mode: lax
           files: ["${base-path}/consumer/**", "!$test"]
           deny:
-            - {pkg: github.com/pintuan-go/pintuan/internal, desc: consumer is embeddable}
             - {pkg: github.com/pintuan-go/pintuan/cmd, desc: consumer is embeddable}
             - {pkg: github.com/prometheus, desc: metrics come through Config.Observe}
   exclusions:

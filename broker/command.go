@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/go-json-experiment/json"
 
@@ -33,6 +34,13 @@ type orderRecord struct {
 // controlRecord holds exactly one command.
 type controlRecord struct {
 	versioned
+	controlCommands
+	// TraceParent is only let through: see Record.Traced.
+	TraceParent string `json:"traceparent,omitzero"`
+}
+
+// controlCommands is the table of the control lane: each command's name in a record, and its type.
+type controlCommands struct {
 	Pay          *domain.Pay          `json:"pay,omitzero"`
 	Cancel       *domain.Cancel       `json:"cancel,omitzero"`
 	Ship         *domain.Ship         `json:"ship,omitzero"`
@@ -41,52 +49,29 @@ type controlRecord struct {
 	UpdateRefund *domain.UpdateRefund `json:"updateRefund,omitzero"`
 	FailGroup    *domain.FailGroup    `json:"failGroup,omitzero"`
 	Expire       *domain.Expire       `json:"expire,omitzero"`
-	// TraceParent is only let through: see Record.Traced.
-	TraceParent string `json:"traceparent,omitzero"`
 }
 
-func (r *controlRecord) set(command domain.Command) error {
-	switch c := command.(type) {
-	case domain.Pay:
-		r.Pay = &c
-	case domain.Cancel:
-		r.Cancel = &c
-	case domain.Ship:
-		r.Ship = &c
-	case domain.Receive:
-		r.Receive = &c
-	case domain.RefundOrder:
-		r.Refund = &c
-	case domain.UpdateRefund:
-		r.UpdateRefund = &c
-	case domain.FailGroup:
-		r.FailGroup = &c
-	case domain.Expire:
-		r.Expire = &c
-	default:
-		return fmt.Errorf("%T does not travel through the log", command)
+func (c *controlCommands) set(command domain.Command) error {
+	value := reflect.ValueOf(command)
+	for _, field := range reflect.ValueOf(c).Elem().Fields() {
+		if field.Type().Elem() == value.Type() {
+			field.Set(reflect.New(value.Type()))
+			field.Elem().Set(value)
+			return nil
+		}
 	}
-	return nil
+	return fmt.Errorf("%T does not travel through the log", command)
 }
 
-func (r *controlRecord) commands() []domain.Command {
-	var commands []domain.Command
-	commands = appendIfSet(commands, r.Pay)
-	commands = appendIfSet(commands, r.Cancel)
-	commands = appendIfSet(commands, r.Ship)
-	commands = appendIfSet(commands, r.Receive)
-	commands = appendIfSet(commands, r.Refund)
-	commands = appendIfSet(commands, r.UpdateRefund)
-	commands = appendIfSet(commands, r.FailGroup)
-	commands = appendIfSet(commands, r.Expire)
+// commands lists those that are set.
+func (c *controlCommands) commands() (commands []domain.Command) {
+	for _, field := range reflect.ValueOf(c).Elem().Fields() {
+		if !field.IsNil() {
+			command, _ := reflect.TypeAssert[domain.Command](field.Elem())
+			commands = append(commands, command)
+		}
+	}
 	return commands
-}
-
-func appendIfSet[C domain.Command](commands []domain.Command, command *C) []domain.Command {
-	if command == nil {
-		return commands
-	}
-	return append(commands, *command)
 }
 
 // EncodeCommand validates a command, and returns its lane and its record.

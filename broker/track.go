@@ -56,3 +56,6 @@ type Tracker interface {
 	// Marks returns a group's progress. The caller need not be a member of the group. A commit may take a moment to show.
 	Marks(ctx context.Context, lane Lane, group string) (Marks, error)
 }
+
+// AtStart reports whether no partition is past offset 0.
+func (o Offsets) AtStart() bool { return Offsets{}.Reaches(o) }

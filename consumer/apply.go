@@ -5,17 +5,19 @@ import (
 	"errors"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/engine"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/retry"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 )
 
 func (c *Consumer) consume(ctx context.Context, lane broker.Lane) error {
 	return c.config.Log.Consume(ctx, lane, c.config.Group, func(ctx context.Context, reader broker.Reader) error {
-		if err := c.persist(ctx, "log check", c.checkLog); err != nil {
+		if err := c.retry(ctx, "log check", c.checkLog); err != nil {
 			return unlessEnded(ctx, err)
 		}
 		entries := make(chan entry, c.config.MaxBatch)
@@ -80,9 +82,9 @@ type work struct {
 	entries []entry
 	// reached is stored as the lane's positions, in the transaction that finishes the last command.
 	reached broker.Offsets
-	// resumed tells that the commands have been waiting as parked messages.
+	// resumed is true if the commands have been waiting as parked messages.
 	resumed bool
-	// ordersDecided tells that a payment's order will not come if it does not exist yet.
+	// ordersDecided is true if a payment's order will not come if it does not exist yet.
 	ordersDecided bool
 }
 
@@ -97,7 +99,7 @@ func (w work) first(count int) work {
 // applyAll takes as many transactions as the commands need. After one that finishes
 // no command the next gets half as many, down to the first alone. That lets a large
 // expiry through, and finds a command that fails on its own, which is then parked.
-// Commands that waited for a lock already, and still must, end it with store.ErrLocked.
+// Commands that waited for a lock already, and still must, end it with sqldb.ErrLocked.
 func (c *Consumer) applyAll(ctx context.Context, w work) (err error) {
 	for window := len(w.entries); len(w.entries) > 0 || w.reached != nil; {
 		if !w.resumed {
@@ -128,12 +130,12 @@ func (c *Consumer) applyAll(ctx context.Context, w work) (err error) {
 
 // isolate deals with a failure of the leading part of w that comes of its commands or their rows. It returns the entries that it has not parked.
 func (c *Consumer) isolate(ctx context.Context, w, failed work, cause error) (rest []entry, err error) {
-	poisoned, locked := errors.Is(cause, store.ErrPoison), errors.Is(cause, store.ErrLocked)
+	poisoned, locked := errors.Is(cause, sqldb.ErrPoison), errors.Is(cause, sqldb.ErrLocked)
 	if bad, is := errors.AsType[*domain.BadRowError](cause); is && poisoned {
 		// Every command of an activity needs its row, so there is no point in trying each.
-		var messages []*store.Parked
+		var messages []*ledger.Parked
 		for _, next := range w.entries {
-			if bad.IsActivity(next.command.Activity()) {
+			if engine.IsActivityRow(bad, next.command.Activity()) {
 				messages = append(messages, next.parkedFor(w.lane, cause))
 			} else {
 				rest = append(rest, next)
@@ -149,9 +151,9 @@ func (c *Consumer) isolate(ctx context.Context, w, failed work, cause error) (re
 	case (poisoned || locked && w.ordersDecided) && len(failed.entries) > 1:
 		return w.entries, nil
 	case locked && w.ordersDecided:
-		return w.entries[1:], c.park(ctx, []*store.Parked{waitingForLock(w.lane, w.entries[0])})
+		return w.entries[1:], c.park(ctx, []*ledger.Parked{waitingForLock(w.lane, w.entries[0])})
 	case poisoned:
-		return w.entries[1:], c.park(ctx, []*store.Parked{w.entries[0].parkedFor(w.lane, cause)})
+		return w.entries[1:], c.park(ctx, []*ledger.Parked{w.entries[0].parkedFor(w.lane, cause)})
 	}
 	return nil, cause
 }
@@ -164,24 +166,24 @@ func (c *Consumer) apply(ctx context.Context, w work) (finished int, err error) 
 		return 0, err
 	}
 	intake, firstTry := c.intakeOf(w), time.Now()
-	err = c.persist(ctx, "batch", func(ctx context.Context) error {
+	err = c.retry(ctx, "batch", func(ctx context.Context) error {
 		if err := c.requireLog(ctx); err != nil {
 			return err
 		}
 		// A transaction under way is let finish; the store bounds its time.
 		began := time.Now()
-		taken, err := c.config.Store.ApplyIntake(context.WithoutCancel(ctx), intake)
+		taken, err := c.ledger.ApplyIntake(context.WithoutCancel(ctx), intake)
 		if err == nil {
 			finished = len(taken.Results)
 			c.afterCommit(ctx, w, Batch{Lane: w.lane, Requests: intake.Requests[:finished], Changes: taken.Changes, Began: began, Took: time.Since(began)}, taken.Parked)
 			return nil
 		}
-		if errors.Is(err, store.ErrLocked) && !w.resumed && mayBeARival(err, time.Since(firstTry)) {
-			intake.Impatient = true
+		if errors.Is(err, sqldb.ErrLocked) && !w.resumed && mayBeAnotherBatch(err, time.Since(firstTry)) {
+			intake.ProbeLocks = true
 			return err
 		}
-		if len(w.entries) > 0 && (errors.Is(err, store.ErrPoison) || errors.Is(err, store.ErrLocked)) {
-			return backoff.Permanent(err)
+		if len(w.entries) > 0 && (errors.Is(err, sqldb.ErrPoison) || errors.Is(err, sqldb.ErrLocked)) {
+			return retry.Stop(err)
 		}
 		// The database that answers next may be a replica or a backup.
 		c.logChecked.Store(false)
@@ -194,23 +196,23 @@ func (c *Consumer) apply(ctx context.Context, w work) (finished int, err error) 
 	return finished, err
 }
 
-func (c *Consumer) intakeOf(w work) store.Intake {
-	intake := store.Intake{
-		Lane: w.lane, Reached: w.reached, Impatient: w.resumed,
-		Requests: make([]domain.Request, len(w.entries)), Records: make([]broker.Record, len(w.entries)),
+func (c *Consumer) intakeOf(w work) ledger.Intake {
+	intake := ledger.Intake{
+		Lane: w.lane, Reached: w.reached, ProbeLocks: w.resumed,
+		Requests: make([]engine.Request, len(w.entries)), Records: make([]broker.Record, len(w.entries)),
 	}
 	for i, next := range w.entries {
 		if intake.Records[i] = next.record; w.resumed {
 			intake.Resumes = append(intake.Resumes, next.message)
 		}
-		intake.Requests[i] = domain.Request{
+		intake.Requests[i] = engine.Request{
 			Command: next.command, QueuedAt: next.record.Time, HeldFor: domain.DurationOf(c.config.IntakeDelay), MayWait: !w.ordersDecided,
 		}
 	}
 	return intake
 }
 
-func (c *Consumer) afterCommit(ctx context.Context, w work, batch Batch, parked []*store.Parked) {
+func (c *Consumer) afterCommit(ctx context.Context, w work, batch Batch, parked []*ledger.Parked) {
 	if len(batch.Requests) == len(w.entries) {
 		c.progress.raise(w.lane, w.reached)
 	}

@@ -8,7 +8,8 @@ import (
 
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/audit"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 func TestBadRowHoldsUpOnlyWhatNeedsItAndIsReportedOnce(t *testing.T) {
@@ -42,18 +43,18 @@ func TestBadRowHoldsUpOnlyWhatNeedsItAndIsReportedOnce(t *testing.T) {
 				if !strings.Contains(parked.Problem, row) || strings.Count(s.log.messages(), "table="+c.table+" id="+c.id) != 1 {
 					s.Errorf("the message says %q, and the log: %s", parked.Problem, s.log.messages())
 				}
-				var violations []domain.Violation
-				_, err := s.store.Audit(s.Context(), 0, func(v domain.Violation) { violations = append(violations, v) })
+				var violations []audit.Violation
+				_, err := audit.Run(s.Context(), ledger.Of(s.store).DB, 0, func(v audit.Violation) { violations = append(violations, v) })
 				if s.check(err); len(violations) != 1 || violations[0].Table != c.table || violations[0].ID != c.id {
 					s.Errorf("the audit says %v", violations)
 				}
-				s.expectState(store.ParkedFailed)(s.store.ReplayParked(s.Context(), parked.ID))
+				s.expectState(ledger.ParkedFailed)(ledger.Of(s.store).ReplayParked(s.Context(), parked.ID))
 
 				s.alter("DELETE FROM %s WHERE %s = '%s'", c.table, key, c.id)
 				s.alter("INSERT INTO %s SELECT * FROM spare", c.table)
 				time.Sleep(1500 * time.Millisecond)
 				s.expectStatus(domain.OrderClosed, c.open...)
-				s.expectState(store.ParkedApplied)(s.store.ReplayParked(s.Context(), parked.ID))
+				s.expectState(ledger.ParkedApplied)(ledger.Of(s.store).ReplayParked(s.Context(), parked.ID))
 				s.audit()
 			})
 		})

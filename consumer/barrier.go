@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/broker"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 // The pause between looks at a lane's progress grows, since the wait is either one batch or a long backlog.
@@ -19,7 +19,7 @@ const (
 // progress is how far each lane is known to be decided or parked, by all consumers together.
 type progress struct {
 	mu     sync.Mutex
-	passed store.Positions
+	passed ledger.Positions
 }
 
 func (p *progress) raise(lane broker.Lane, offsets broker.Offsets) {
@@ -48,7 +48,7 @@ func (c *Consumer) hasPassed(ctx context.Context, lane broker.Lane, ends broker.
 	if c.progress.reaches(lane, ends) {
 		return true, nil
 	}
-	stored, err := c.config.Store.Positions(ctx)
+	stored, err := c.ledger.Positions(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -57,8 +57,8 @@ func (c *Consumer) hasPassed(ctx context.Context, lane broker.Lane, ends broker.
 		marks, err := tracker.Marks(ctx, lane, c.config.Group)
 		if err == nil {
 			// Marks that are ahead because commits were lost must not count.
-			stored, err = c.config.Store.Positions(ctx)
-			err = cmp.Or(err, store.CheckPositions(lane, stored[lane], marks.Committed))
+			stored, err = c.ledger.Positions(ctx)
+			err = cmp.Or(err, ledger.CheckPositions(lane, stored[lane], marks.Committed))
 		}
 		if err != nil {
 			return false, err
@@ -72,12 +72,12 @@ func (c *Consumer) hasPassed(ctx context.Context, lane broker.Lane, ends broker.
 // It holds up no lane, and waits only for records that are there already, so two such waits cannot block each other.
 func (c *Consumer) awaitPayments(ctx context.Context) error {
 	var ends broker.Offsets
-	err := c.persist(ctx, "expiry", func(ctx context.Context) (err error) {
+	err := c.retry(ctx, "expiry", func(ctx context.Context) (err error) {
 		ends, err = c.ends(ctx, broker.ControlLane)
 		return err
 	})
 	for pause, passed := firstProgressPause, false; err == nil; pause = min(pause*3/2, longestProgressPause) {
-		err = c.persist(ctx, "expiry", func(ctx context.Context) (err error) {
+		err = c.retry(ctx, "expiry", func(ctx context.Context) (err error) {
 			passed, err = c.hasPassed(ctx, broker.ControlLane, ends, pause == longestProgressPause)
 			return err
 		})

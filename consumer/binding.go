@@ -8,10 +8,11 @@ import (
 	"slices"
 
 	"github.com/pintuan-go/pintuan/broker"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
-// ErrWrongQueue tells that a database and a log do not belong together. It wraps broker.ErrFatal.
+// ErrWrongQueue means that a database and a log do not belong together. It wraps broker.ErrFatal.
 var ErrWrongQueue = fmt.Errorf("%w: the database and the queue do not belong together", broker.ErrFatal)
 
 // Pairing is a database and the log that it is about to be used with.
@@ -23,7 +24,7 @@ type Pairing struct {
 	// Move lets the database leave the log that it is bound to, and whatever still waits there.
 	Move bool
 
-	// running tells that a consumer asks, whose process beats the database's pulse.
+	// running is true if a consumer asks, whose process beats the database's pulse.
 	running bool
 }
 
@@ -40,14 +41,14 @@ func (p Pairing) CheckName(ctx context.Context) error {
 	if !is {
 		return nil
 	}
-	was, err := p.Store.Binding(ctx)
+	was, err := ledger.Of(p.Store).Binding(ctx)
 	if err == nil {
 		_, err = p.formerQueue(ctx, was, named.Name())
 	}
 	return err
 }
 
-func (p Pairing) bind(ctx context.Context) (store.Binding, error) {
+func (p Pairing) bind(ctx context.Context) (ledger.Binding, error) {
 	for {
 		was, next, err := p.examine(ctx)
 		if err == nil && next.leavesLocal {
@@ -56,7 +57,7 @@ func (p Pairing) bind(ctx context.Context) (store.Binding, error) {
 		if err == nil {
 			err = p.take(ctx, was, next)
 		}
-		if done := next.Binding == was; done && err == nil || err != nil && !errors.Is(err, store.ErrRebound) {
+		if done := next.Binding == was; done && err == nil || err != nil && !errors.Is(err, ledger.ErrRebound) {
 			return was, err
 		}
 	}
@@ -64,16 +65,16 @@ func (p Pairing) bind(ctx context.Context) (store.Binding, error) {
 
 // bindingStep is the next change on the way to a bound pair. It changes nothing once they are bound.
 type bindingStep struct {
-	store.Binding
+	ledger.Binding
 	// positions replaces those of the lanes that it has.
-	positions store.Positions
+	positions ledger.Positions
 	// claims has the log store its owner first.
 	claims bool
 	// leavesLocal is allowed only if the log in the database is not in use.
 	leavesLocal bool
 }
 
-func (p Pairing) take(ctx context.Context, was store.Binding, next bindingStep) error {
+func (p Pairing) take(ctx context.Context, was ledger.Binding, next bindingStep) error {
 	if owned, is := p.Log.(broker.Owned); is && next.claims {
 		if err := owned.SetOwner(ctx, next.Owner()); err != nil {
 			return err
@@ -82,12 +83,12 @@ func (p Pairing) take(ctx context.Context, was store.Binding, next bindingStep) 
 	if next.Binding == was {
 		return nil
 	}
-	return p.Store.Rebind(ctx, was, next.Binding, next.positions)
+	return ledger.Of(p.Store).Rebind(ctx, was, next.Binding, next.positions)
 }
 
 // examine changes nothing.
-func (p Pairing) examine(ctx context.Context) (was store.Binding, next bindingStep, err error) {
-	if was, err = p.Store.Binding(ctx); err != nil {
+func (p Pairing) examine(ctx context.Context) (was ledger.Binding, next bindingStep, err error) {
+	if was, err = ledger.Of(p.Store).Binding(ctx); err != nil {
 		return was, next, err
 	}
 	named, is := p.Log.(broker.Named)
@@ -99,21 +100,21 @@ func (p Pairing) examine(ctx context.Context) (was store.Binding, next bindingSt
 }
 
 // unlessRebound withdraws a refusal that may rest on what another process, with the same settings, has done meanwhile.
-func (p Pairing) unlessRebound(ctx context.Context, was store.Binding, refusal error) error {
+func (p Pairing) unlessRebound(ctx context.Context, was ledger.Binding, refusal error) error {
 	if !errors.Is(refusal, ErrWrongQueue) {
 		return refusal
 	}
-	now, err := p.Store.Binding(ctx)
+	now, err := ledger.Of(p.Store).Binding(ctx)
 	switch {
 	case err != nil:
 		return err
 	case now != was:
-		return store.ErrRebound
+		return ledger.ErrRebound
 	}
 	return refusal
 }
 
-func (p Pairing) nextStep(ctx context.Context, was store.Binding, name string) (bindingStep, error) {
+func (p Pairing) nextStep(ctx context.Context, was ledger.Binding, name string) (bindingStep, error) {
 	former, err := p.formerQueue(ctx, was, name)
 	if err != nil {
 		return bindingStep{}, err
@@ -141,10 +142,10 @@ func (p Pairing) nextStep(ctx context.Context, was store.Binding, name string) (
 
 // formerQueue returns the name of the log that the database has been used with. A new database counts as the local log's.
 // It fails if that is a server's log other than name, unless the database may move.
-func (p Pairing) formerQueue(ctx context.Context, was store.Binding, name string) (string, error) {
+func (p Pairing) formerQueue(ctx context.Context, was ledger.Binding, name string) (string, error) {
 	former := was.Queue
 	if former == "" {
-		pinned, err := p.Store.FormerQueues(ctx)
+		pinned, err := ledger.Of(p.Store).FormerQueues(ctx)
 		if err != nil || slices.Contains(pinned, name) {
 			return name, err
 		}
@@ -157,7 +158,7 @@ func (p Pairing) formerQueue(ctx context.Context, was store.Binding, name string
 }
 
 // confirm is for a log that has the name that the database knows, and no other database.
-func (p Pairing) confirm(ctx context.Context, was store.Binding, owner broker.Owner) (bindingStep, error) {
+func (p Pairing) confirm(ctx context.Context, was ledger.Binding, owner broker.Owner) (bindingStep, error) {
 	next := bindingStep{Binding: was, claims: owner != was.Owner()}
 	if next.Claimed = true; !next.claims || !was.Claimed {
 		return next, nil
@@ -174,13 +175,13 @@ func (p Pairing) confirm(ctx context.Context, was store.Binding, owner broker.Ow
 	return bindingStep{}, errForgotten(was.Queue)
 }
 
-// holdsPositions tells whether the log has records, among them all that the database has read.
+// holdsPositions reports whether the log has records, among them all that the database has read.
 func (p Pairing) holdsPositions(ctx context.Context) (bool, error) {
 	tracker, is := p.Log.(broker.Tracker)
 	if !is {
 		return false, nil
 	}
-	stored, err := p.Store.Positions(ctx)
+	stored, err := ledger.Of(p.Store).Positions(ctx)
 	if stored == nil {
 		return false, err
 	}
@@ -190,15 +191,15 @@ func (p Pairing) holdsPositions(ctx context.Context) (bool, error) {
 		if err != nil || !ends.Reaches(stored[lane]) {
 			return false, err
 		}
-		empty = empty && broker.Offsets{}.Reaches(ends)
+		empty = empty && ends.AtStart()
 	}
 	return !empty, nil
 }
 
 // enter takes the group's word for what the database has read. The log is claimed in the step after it.
-func (p Pairing) enter(ctx context.Context, was store.Binding, name string) (bindingStep, error) {
+func (p Pairing) enter(ctx context.Context, was ledger.Binding, name string) (bindingStep, error) {
 	marks, err := p.marks(ctx)
-	next := bindingStep{Binding: store.Binding{Database: was.Database, Queue: name, Epoch: was.Epoch + 1}, positions: store.Positions{}}
+	next := bindingStep{Binding: ledger.Binding{Database: was.Database, Queue: name, Epoch: was.Epoch + 1}, positions: ledger.Positions{}}
 	for _, lane := range commandLanes {
 		next.positions[lane] = marks[lane].Resume
 	}
@@ -212,19 +213,19 @@ func (p Pairing) rejoin(ctx context.Context, name string, owner broker.Owner) (b
 		err = errOlderCopy(name)
 	}
 	return bindingStep{
-		Binding:   store.Binding{Database: owner.Database, Epoch: owner.Epoch, Queue: name, Claimed: true, PositionsUnknown: true},
-		positions: store.Positions{broker.OrderLane: nil, broker.ControlLane: nil},
+		Binding:   ledger.Binding{Database: owner.Database, Epoch: owner.Epoch, Queue: name, Claimed: true, PositionsUnknown: true},
+		positions: ledger.Positions{broker.OrderLane: nil, broker.ControlLane: nil},
 	}, err
 }
 
 // leaveLocal refuses a log that has no owner only because its consumers are of a release before bindings.
-func (p Pairing) leaveLocal(ctx context.Context, was store.Binding, name string, owner broker.Owner) (bindingStep, error) {
+func (p Pairing) leaveLocal(ctx context.Context, was ledger.Binding, name string, owner broker.Owner) (bindingStep, error) {
 	next, err := p.enter(ctx, was, name)
 	if next.leavesLocal = true; err != nil || owner.Database != "" {
 		return next, err
 	}
 	members, err := p.members(ctx)
-	unread := broker.Offsets{}.Reaches(next.positions[broker.OrderLane]) && broker.Offsets{}.Reaches(next.positions[broker.ControlLane])
+	unread := next.positions[broker.OrderLane].AtStart() && next.positions[broker.ControlLane].AtStart()
 	if err == nil && (members > 0 || !unread) {
 		err = errTaken(name)
 	}

@@ -7,7 +7,8 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/tablelog"
 )
 
 // pulseSilence is how long the database's pulse must stand still before no process counts as running.
@@ -56,7 +57,7 @@ func (p Pairing) checkLocalUnused(ctx context.Context) error {
 		return fmt.Errorf("%w: this database belongs to %s, %s; leave --queue out until it is drained and every process has stopped, or, %s",
 			ErrWrongQueue, describeQueue(broker.LocalName), why, howToMove)
 	}
-	first, err := p.Store.LogUse(ctx, p.group())
+	first, err := tablelog.UseOf(ctx, ledger.Of(p.Store), p.group())
 	if err != nil {
 		return err
 	}
@@ -65,7 +66,7 @@ func (p Pairing) checkLocalUnused(ctx context.Context) error {
 		if err := sleep(ctx, (pulseSilence - max(silence, 0)).Std()); err != nil {
 			return err
 		}
-		use, err = p.Store.LogUse(ctx, p.group())
+		use, err = tablelog.UseOf(ctx, ledger.Of(p.Store), p.group())
 	}
 	switch {
 	case err != nil:
@@ -81,7 +82,7 @@ func (p Pairing) checkLocalUnused(ctx context.Context) error {
 }
 
 // lastBeat leaves out the pulse that this process may be beating itself.
-func (p Pairing) lastBeat(use store.LogUse) domain.Time {
+func (p Pairing) lastBeat(use tablelog.Use) domain.Time {
 	if p.running {
 		return use.API
 	}

@@ -12,21 +12,23 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/engine"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 )
 
 const (
 	unblockPoll = 500 * time.Millisecond
 	// adoptPoll is how soon a consumer finds the commands that another has parked.
 	adoptPoll = 3 * time.Second
-	// rivalPatience outlasts any transaction of Pintuan's own, even that of a frozen process.
-	rivalPatience = 11 * time.Second
+	// longestBatchLock outlasts any transaction of Pintuan's own, even that of a frozen process.
+	longestBatchLock = 11 * time.Second
 )
 
-// mayBeARival reports whether the lock that a batch has waited for may be another batch's. Parking would then only add to the load.
-func mayBeARival(locked error, waited time.Duration) bool {
+// mayBeAnotherBatch reports whether the lock that a batch has waited for may be another batch's. Parking would then only add to the load.
+func mayBeAnotherBatch(locked error, waited time.Duration) bool {
 	row, isNamed := errors.AsType[*domain.BadRowError](locked)
-	return waited < rivalPatience && (!isNamed || row.IsShared())
+	return waited < longestBatchLock && (!isNamed || engine.IsSharedRow(row))
 }
 
 // blockade is the activities of one lane whose commands wait for a row that stays locked, as by an
@@ -74,7 +76,7 @@ func (c *Consumer) parkEach(ctx context.Context, w work, blocked map[domain.Acti
 	if len(blocked) == 0 {
 		return w.entries, nil
 	}
-	var messages []*store.Parked
+	var messages []*ledger.Parked
 	for _, next := range w.entries {
 		if blocked[next.command.Activity()] {
 			messages = append(messages, waitingForLock(w.lane, next))
@@ -85,9 +87,9 @@ func (c *Consumer) parkEach(ctx context.Context, w work, blocked map[domain.Acti
 	return free, c.park(ctx, messages)
 }
 
-func waitingForLock(lane broker.Lane, blocked entry) *store.Parked {
-	message := blocked.parkedFor(lane, store.ErrLocked)
-	message.WaitsFor = store.WaitForLock
+func waitingForLock(lane broker.Lane, blocked entry) *ledger.Parked {
+	message := blocked.parkedFor(lane, sqldb.ErrLocked)
+	message.WaitsFor = ledger.WaitForLock
 	return message
 }
 
@@ -97,7 +99,7 @@ func (c *Consumer) unblock(ctx context.Context, lane broker.Lane) error {
 	return every(ctx, unblockPoll, func(ctx context.Context) (err error) {
 		var activities []domain.ActivityID
 		if time.Since(adopted) >= adoptPoll {
-			if activities, err = c.config.Store.BlockedActivities(ctx, lane); err != nil {
+			if activities, err = c.ledger.BlockedActivities(ctx, lane); err != nil {
 				return err
 			}
 			adopted = time.Now()
@@ -114,9 +116,9 @@ func (c *Consumer) unblock(ctx context.Context, lane broker.Lane) error {
 			return err
 		}
 		// Several consumers at once would apply the same commands, and wait for each other's locks.
-		return c.config.Store.Exclusively(ctx, "unblock "+string(lane), func(ctx context.Context) error {
+		return c.ledger.DB.Exclusively(ctx, "unblock "+string(lane), func(ctx context.Context) error {
 			for _, activity := range activities {
-				if err := c.workOff(ctx, lane, activity); err != nil && !errors.Is(err, store.ErrLocked) {
+				if err := c.workOff(ctx, lane, activity); err != nil && !errors.Is(err, sqldb.ErrLocked) {
 					return err
 				}
 			}
@@ -146,7 +148,7 @@ func (c *Consumer) workOff(ctx context.Context, lane broker.Lane, activity domai
 // resumeBlocked applies one batch of an activity's parked commands, and reports whether it was a full one.
 func (c *Consumer) resumeBlocked(ctx context.Context, lane broker.Lane, activity domain.ActivityID) (full bool, err error) {
 	limit := c.batchSize(lane)
-	messages, err := c.config.Store.BlockedMessages(ctx, lane, activity, limit)
+	messages, err := c.ledger.BlockedMessages(ctx, lane, activity, limit)
 	if err != nil || len(messages) == 0 {
 		return false, err
 	}
@@ -154,9 +156,9 @@ func (c *Consumer) resumeBlocked(ctx context.Context, lane broker.Lane, activity
 		return false, err
 	}
 	err = c.resume(ctx, work{lane: lane}, messages)
-	if first := messages[0]; errors.Is(err, store.ErrLocked) && first.Problem != err.Error() {
+	if first := messages[0]; errors.Is(err, sqldb.ErrLocked) && first.Problem != err.Error() {
 		c.config.Logger.WarnContext(ctx, "an activity's commands wait for a lock; see pintuan messages", "activity", activity, "lane", lane, "problem", err)
-		return false, cmp.Or(c.config.Store.ExplainWait(ctx, first.ID, err.Error()), err)
+		return false, cmp.Or(c.ledger.ExplainWait(ctx, first.ID, err.Error()), err)
 	}
 	return len(messages) == limit, err
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pintuan-go/pintuan/broker"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -83,9 +84,10 @@ type Config struct {
 // Consumer is the set of loops. Make one with New.
 type Consumer struct {
 	config Config
+	ledger *ledger.Ledger
 	// eventsWritten and timersWritten wake the relays after a commit.
 	eventsWritten, timersWritten signal
-	// paymentDeferred tells that a payment has been parked to wait for its order.
+	// paymentDeferred is true if a payment has been parked to wait for its order.
 	paymentDeferred signal
 	steps           steps
 	reported        reported
@@ -123,8 +125,8 @@ func New(config Config) (*Consumer, error) {
 		config.Outages = NewOutageWatch(OutageConfig{Store: config.Store, Log: config.Log, Logger: config.Logger})
 	}
 	c := &Consumer{
-		config: config, eventsWritten: newSignal(), timersWritten: newSignal(), paymentDeferred: newSignal(),
-		progress: progress{passed: store.Positions{}}, blockades: map[broker.Lane]*blockade{},
+		config: config, ledger: ledger.Of(config.Store), eventsWritten: newSignal(), timersWritten: newSignal(), paymentDeferred: newSignal(),
+		progress: progress{passed: ledger.Positions{}}, blockades: map[broker.Lane]*blockade{},
 	}
 	for _, lane := range commandLanes {
 		c.progress.passed[lane], c.blockades[lane] = broker.Offsets{}, newBlockade()
@@ -138,7 +140,12 @@ func New(config Config) (*Consumer, error) {
 func (c *Consumer) Run(ctx context.Context) error {
 	loops, running := errgroup.WithContext(ctx)
 	start := func(name string, loop func(context.Context) error) {
-		loops.Go(func() error { return c.keepRunning(running, name, loop) })
+		loops.Go(func() error {
+			if err := c.restartOnFailure(running, name, loop); errors.Is(err, broker.ErrFatal) {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			return nil
+		})
 	}
 	for _, lane := range commandLanes {
 		start(string(lane)+" lane", func(ctx context.Context) error { return c.consume(ctx, lane) })

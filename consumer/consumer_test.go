@@ -9,7 +9,7 @@ import (
 	"github.com/pintuan-go/pintuan/broker/heap"
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 const brief = 100 * domain.Millisecond
@@ -149,7 +149,7 @@ func TestRecordOfANewerWireVersionHoldsUpOnlyItsOwnOrder(t *testing.T) {
 		s.expectStatus(domain.OrderPaid, "2")
 		s.expectStatus(domain.OrderClosed, "3")
 		parked := s.onlyParked()
-		if parked.State != store.ParkedFailed || !strings.Contains(parked.Problem, "newer wire version") || strings.Count(s.log.messages(), "newer wire") != 1 {
+		if parked.State != ledger.ParkedFailed || !strings.Contains(parked.Problem, "newer wire version") || strings.Count(s.log.messages(), "newer wire") != 1 {
 			s.Fatalf("parked %+v\n%s", parked, s.log.messages())
 		}
 

@@ -11,6 +11,7 @@ import (
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
 	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/store/sqlite"
 )
 
 // database is an empty database, and a way to tamper with it.
@@ -27,7 +28,7 @@ var databases = map[string]func(*testing.T) database{"sqlite": sqliteDatabase}
 func sqliteDatabase(t *testing.T) database {
 	file := filepath.Join(t.TempDir(), "db")
 	return database{
-		config: store.Config{File: file}, driver: "sqlite", dsn: file + "?_pragma=busy_timeout(10000)",
+		config: store.Config{File: sqlite.File(file)}, driver: "sqlite", dsn: file + "?_pragma=busy_timeout(10000)",
 		refuse: "CREATE TRIGGER poison_%[1]s BEFORE INSERT ON %[1]s WHEN NEW.%s = '%s' BEGIN SELECT RAISE(ABORT, 'poison'); END",
 		accept: "DROP TRIGGER poison_%s",
 	}

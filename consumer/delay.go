@@ -22,7 +22,7 @@ func (c *Consumer) delay(ctx context.Context, in <-chan entry, out chan<- entry)
 	for ctx.Err() == nil {
 		arrived := lines.await(ctx, in)
 		var now domain.Time
-		if err := c.persist(ctx, "intake delay", func(ctx context.Context) (err error) {
+		if err := c.retry(ctx, "intake delay", func(ctx context.Context) (err error) {
 			now, err = c.config.Store.Now(ctx)
 			return err
 		}); err != nil {

@@ -59,14 +59,14 @@ func (e *earlyPayments) run(ctx context.Context) error {
 
 // round reports whether it has decided any payment.
 func (e *earlyPayments) round(ctx context.Context) (decided bool, err error) {
-	if waiting, err := e.config.Store.AnyEarlyPayment(ctx); err != nil || !waiting {
+	if waiting, err := e.ledger.AnyEarlyPayment(ctx); err != nil || !waiting {
 		return false, err
 	}
 	if err := e.moveFence(ctx); err != nil {
 		return false, err
 	}
 	for {
-		ready, err := e.config.Store.EarlyPayments(ctx, e.passedAt.Add(-orderGrace), e.config.MaxBatch)
+		ready, err := e.ledger.EarlyPayments(ctx, e.passedAt.Add(-orderGrace), e.config.MaxBatch)
 		if err == nil {
 			err = e.resume(ctx, work{lane: broker.ControlLane, ordersDecided: true}, ready)
 		}
@@ -95,7 +95,7 @@ func (e *earlyPayments) moveFence(ctx context.Context) error {
 	if known, err := e.config.Outages.knownUpTo(ctx, e.pending.at); err != nil || !known {
 		return err
 	}
-	hold, err := e.config.Store.ExpiryHold(ctx)
+	hold, err := e.ledger.ExpiryHold(ctx)
 	if err == nil && !hold.Held {
 		e.passedAt = e.pending.at
 	}

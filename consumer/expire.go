@@ -19,7 +19,7 @@ func (c *Consumer) receiveWakeups(ctx context.Context) error {
 func (c *Consumer) wake(ctx context.Context, wakeups []broker.Wakeup) error {
 	var due []domain.ActivityID
 	var now domain.Time
-	err := c.persist(ctx, "expiry", func(ctx context.Context) (err error) {
+	err := c.retry(ctx, "expiry", func(ctx context.Context) (err error) {
 		now, err = c.config.Store.Now(ctx)
 		return err
 	})
@@ -45,7 +45,7 @@ func (c *Consumer) wake(ctx context.Context, wakeups []broker.Wakeup) error {
 // setAgain reads the clock anew after a failure, so that an outage is not added to the delays.
 func (c *Consumer) setAgain(ctx context.Context, now domain.Time, wakeups []broker.Wakeup) error {
 	tried := false
-	return c.persist(ctx, "expiry", func(ctx context.Context) (err error) {
+	return c.retry(ctx, "expiry", func(ctx context.Context) (err error) {
 		if tried {
 			if now, err = c.config.Store.Now(ctx); err != nil {
 				return err
@@ -76,7 +76,7 @@ func (c *Consumer) expire(ctx context.Context, activities []domain.ActivityID, a
 	if err := c.awaitPayments(ctx); err != nil {
 		return err
 	}
-	return c.persist(ctx, "expiry", func(ctx context.Context) error {
+	return c.retry(ctx, "expiry", func(ctx context.Context) error {
 		if err := c.requireLog(ctx); err != nil {
 			return err
 		}

@@ -25,5 +25,5 @@ func (c *Consumer) ApplyAll(ctx context.Context, commands ...domain.Command) (er
 
 // Persist runs a step as the loops do.
 func (c *Consumer) Persist(ctx context.Context, try func(context.Context) error) error {
-	return c.persist(ctx, "a step", try)
+	return c.retry(ctx, "a step", try)
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/broker"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 const checkLogEvery = time.Second
@@ -24,7 +24,7 @@ func (c *Consumer) checkLog(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*probeTimeout)
 	defer cancel()
 	err := CheckLog(ctx, c.config.Store, c.config.Log, c.config.Group)
-	if err == nil || errors.Is(err, store.ErrLostCommits) || errors.Is(err, broker.ErrFatal) {
+	if err == nil || errors.Is(err, ledger.ErrLostCommits) || errors.Is(err, broker.ErrFatal) {
 		c.logChecked.Store(err == nil)
 	}
 	return err
@@ -37,7 +37,7 @@ func (c *Consumer) watchLog(ctx context.Context) error {
 		switch err := c.checkLog(ctx); {
 		case errors.Is(err, broker.ErrFatal):
 			return err
-		case errors.Is(err, store.ErrLostCommits) && time.Since(logged) > 30*time.Second:
+		case errors.Is(err, ledger.ErrLostCommits) && time.Since(logged) > 30*time.Second:
 			logged = time.Now()
 			c.config.Logger.ErrorContext(ctx, "halted", "error", err)
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 // entry is a decoded record. Its command is nil if the record has been parked.
@@ -17,8 +17,8 @@ type entry struct {
 }
 
 // parkedFor returns the entry as a message that has failed with cause.
-func (e entry) parkedFor(lane broker.Lane, cause error) *store.Parked {
-	message := store.ParkedFor(lane, e.record, cause)
+func (e entry) parkedFor(lane broker.Lane, cause error) *ledger.Parked {
+	message := ledger.ParkedFor(lane, e.record, cause)
 	message.Replaces = e.message
 	return message
 }
@@ -52,12 +52,12 @@ func pass(ctx context.Context, entries []entry, to chan<- entry) error {
 }
 
 // decode counts a record of a newer wire version as undecodable. It is parked until a newer consumer tries it.
-func decode(lane broker.Lane, records []broker.Record) (decoded []entry, undecodable []*store.Parked) {
+func decode(lane broker.Lane, records []broker.Record) (decoded []entry, undecodable []*ledger.Parked) {
 	decoded = make([]entry, 0, len(records))
 	for _, record := range records {
 		command, err := broker.DecodeCommand(lane, record.Value)
 		if err != nil {
-			undecodable = append(undecodable, store.ParkedFor(lane, record, err))
+			undecodable = append(undecodable, ledger.ParkedFor(lane, record, err))
 			command, record = nil, broker.Record{Position: record.Position}
 		}
 		decoded = append(decoded, entry{record: record, command: command})
@@ -66,8 +66,8 @@ func decode(lane broker.Lane, records []broker.Record) (decoded []entry, undecod
 }
 
 // resume applies messages that have been waiting. w says how, and has no entries yet.
-func (c *Consumer) resume(ctx context.Context, w work, messages []*store.Parked) error {
-	var damaged []*store.Parked
+func (c *Consumer) resume(ctx context.Context, w work, messages []*ledger.Parked) error {
+	var damaged []*ledger.Parked
 	for _, message := range messages {
 		next := entry{record: message.Record, message: message.ID}
 		var err error
@@ -84,15 +84,15 @@ func (c *Consumer) resume(ctx context.Context, w work, messages []*store.Parked)
 	return c.applyAll(ctx, w)
 }
 
-func (c *Consumer) park(ctx context.Context, messages []*store.Parked) error {
+func (c *Consumer) park(ctx context.Context, messages []*ledger.Parked) error {
 	if len(messages) == 0 {
 		return nil
 	}
-	return c.persist(ctx, "parking", func(ctx context.Context) error {
+	return c.retry(ctx, "parking", func(ctx context.Context) error {
 		if err := c.requireLog(ctx); err != nil {
 			return err
 		}
-		fresh, err := c.config.Store.Park(ctx, messages, c.config.Retries)
+		fresh, err := c.ledger.Park(ctx, messages, c.config.Retries)
 		if err == nil {
 			c.reportParked(ctx, fresh)
 		}
@@ -101,11 +101,11 @@ func (c *Consumer) park(ctx context.Context, messages []*store.Parked) error {
 }
 
 // reportParked takes newly parked messages. It logs those that may need an operator: each bad row, and one for all others.
-func (c *Consumer) reportParked(ctx context.Context, messages []*store.Parked) {
-	var others []*store.Parked
+func (c *Consumer) reportParked(ctx context.Context, messages []*ledger.Parked) {
+	var others []*ledger.Parked
 	for _, message := range messages {
 		switch {
-		case message.WaitsFor == store.WaitForOrder:
+		case message.WaitsFor == ledger.WaitForOrder:
 			c.paymentDeferred.raise()
 		case message.WaitsFor != "":
 		case message.BadRow != nil && !c.reported.first(message.BadRow.Error()):

@@ -10,6 +10,8 @@ import (
 
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/audit"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/internal/stacktest"
 	"github.com/pintuan-go/pintuan/store"
 )
@@ -33,11 +35,11 @@ func mysqlDatabase(t *testing.T) database {
 func TestVictimOfADeadlockIsNotParked(t *testing.T) {
 	s := (&shop{T: t, database: mysqlDatabase(t)}).open(domain.Hour)
 	s.alter("CREATE TABLE ballast (n INT)")
-	rival, err := s.connect().BeginTx(t.Context(), nil)
+	other, err := s.connect().BeginTx(t.Context(), nil)
 	s.check(err)
-	defer rival.Rollback() //nolint:errcheck // it has committed, unless the test failed
+	defer other.Rollback() //nolint:errcheck // it has committed, unless the test failed
 	exec := func(statement string) {
-		_, err := rival.ExecContext(t.Context(), statement)
+		_, err := other.ExecContext(t.Context(), statement)
 		s.check(err)
 	}
 	// InnoDB rolls back the transaction that has written less.
@@ -53,7 +55,7 @@ func TestVictimOfADeadlockIsNotParked(t *testing.T) {
 	})
 	began := time.Now()
 	exec("UPDATE activities SET activity_id = activity_id WHERE activity_id = 'sale'")
-	s.check(rival.Commit())
+	s.check(other.Commit())
 	s.check(<-applied)
 	if time.Since(began) > 4*time.Second || len(s.parked()) > 0 || s.held() != 1 {
 		t.Errorf("after %v, %d are parked and %d held", time.Since(began), len(s.parked()), s.held())
@@ -77,10 +79,10 @@ func TestLockedRowHoldsUpOnlyItsOwnActivity(t *testing.T) {
 			s.pass(domain.Minute)
 			s.applyAll(requests(2, 2)...)
 			s.pass(domain.Hour - domain.Minute)
-			rival, err := s.connect().BeginTx(t.Context(), nil)
+			other, err := s.connect().BeginTx(t.Context(), nil)
 			s.check(err)
-			defer rival.Rollback() //nolint:errcheck // it has ended, unless the test failed
-			_, err = rival.ExecContext(t.Context(), lock)
+			defer other.Rollback() //nolint:errcheck // it has ended, unless the test failed
+			_, err = other.ExecContext(t.Context(), lock)
 			s.check(err)
 
 			elsewhere := domain.Pay{PaymentID: "c", OrderID: "c", ActivityID: "other", Amount: 5}
@@ -91,23 +93,23 @@ func TestLockedRowHoldsUpOnlyItsOwnActivity(t *testing.T) {
 			s.run(consumer.Config{SweepEvery: 100 * time.Millisecond})
 			s.eventually("the other activity's payment is applied", func() bool { return s.order("c").Status == domain.OrderPaid })
 			s.eventually("the row is named", func() bool {
-				return slices.ContainsFunc(s.parked(), func(p *store.Parked) bool { return strings.Contains(p.Problem, row+" is locked") })
+				return slices.ContainsFunc(s.parked(), func(p *ledger.Parked) bool { return strings.Contains(p.Problem, row+" is locked") })
 			})
 			if parked := s.parked(); len(parked) != 2 || strings.Count(s.log.messages(), "wait for a lock") != 1 {
 				t.Errorf("%d messages wait, and the log has: %s", len(parked), s.log.messages())
 			}
 			var violations []string
-			_, err = s.store.Audit(t.Context(), domain.Minute, func(v domain.Violation) { violations = append(violations, v.String()) })
+			_, err = audit.Run(t.Context(), ledger.Of(s.store).DB, domain.Minute, func(v audit.Violation) { violations = append(violations, v.String()) })
 			if s.check(err); len(violations) != 1 || !strings.Contains(violations[0], row) {
 				t.Errorf("the audit says %q", violations)
 			}
 
 			s.pass(domain.Minute)
-			s.check(rival.Rollback())
+			s.check(other.Rollback())
 			s.eventually("the order has timed out", func() bool { return s.order("1").Status == domain.OrderClosed })
 			s.eventually("the payment that waited is applied", func() bool { return s.order("2").Status == domain.OrderPaid })
 			s.eventually("no message is left", func() bool {
-				left, err := s.store.ParkedMessages(t.Context(), "", store.Paging{})
+				left, err := ledger.Of(s.store).ParkedMessages(t.Context(), "", store.Paging{})
 				return err == nil && len(left.Items) == 0
 			})
 			s.audit()
@@ -120,21 +122,21 @@ func TestFloodBehindALockKeepsItsOrderAcrossTwoConsumers(t *testing.T) {
 	const orders, stock = 600, 450
 	s := (&shop{T: t, database: mysqlDatabase(t)}).open(domain.Hour)
 	s.execute(domain.AdjustStock{ProductID: "tea", AdjustmentID: "less", Delta: stock - openingStock})
-	rival, err := s.connect().BeginTx(t.Context(), nil)
+	other, err := s.connect().BeginTx(t.Context(), nil)
 	s.check(err)
-	defer rival.Rollback() //nolint:errcheck // it has ended, unless the test failed
-	_, err = rival.ExecContext(t.Context(), "UPDATE products SET sold = 7")
+	defer other.Rollback() //nolint:errcheck // it has ended, unless the test failed
+	_, err = other.ExecContext(t.Context(), "UPDATE products SET sold = 7")
 	s.check(err)
 	s.send(requests(1, orders)...)
 	stop := s.run(consumer.Config{MaxBatch: 100})
 	s.awaitCaughtUp(consumer.DefaultGroup)
 	stop()
 
-	s.check(rival.Rollback())
+	s.check(other.Rollback())
 	s.run(consumer.Config{MaxBatch: 70})
 	s.run(consumer.Config{MaxBatch: 100})
 	s.eventually("no message is left", func() bool {
-		left, err := s.store.ParkedMessages(t.Context(), "", store.Paging{})
+		left, err := ledger.Of(s.store).ParkedMessages(t.Context(), "", store.Paging{})
 		return err == nil && len(left.Items) == 0
 	})
 	s.expectStatus(domain.OrderUnpaid, "1", "450")

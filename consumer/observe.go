@@ -9,7 +9,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/pintuan-go/pintuan/broker"
-	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/engine"
 )
 
 // mostTraced bounds the requests that are followed in one batch. It is OpenTelemetry's default limit of links.
@@ -19,8 +19,8 @@ const mostTraced = 128
 type Batch struct {
 	Lane broker.Lane
 	// Requests are those that it finished, one for each of Changes.Results.
-	Requests []domain.Request
-	Changes  *domain.Changes
+	Requests []engine.Request
+	Changes  *engine.Changes
 	// Began and Took cover the transaction, with its waits for locks.
 	Began time.Time
 	Took  time.Duration

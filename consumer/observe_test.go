@@ -9,13 +9,14 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/engine"
 )
 
 func batchSentBy(traceParents ...string) (Batch, []entry) {
-	batch, entries := Batch{Lane: broker.OrderLane, Changes: new(domain.Changes)}, []entry{}
+	batch, entries := Batch{Lane: broker.OrderLane, Changes: new(engine.Changes)}, []entry{}
 	for _, traceParent := range traceParents {
 		entries = append(entries, entry{record: broker.Record{TraceParent: []byte(traceParent)}})
-		batch.Requests = append(batch.Requests, domain.Request{Command: domain.Place{}})
+		batch.Requests = append(batch.Requests, engine.Request{Command: domain.Place{}})
 		batch.Changes.Results = append(batch.Changes.Results, domain.Result{Verdict: domain.Applied})
 	}
 	return batch, entries

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -45,9 +46,9 @@ type OutageConfig struct {
 	Log   broker.Log
 	// Grace is the longest that an order stays open after an outage. Zero is DefaultOutageGrace.
 	Grace time.Duration
-	// ServesAPI tells that this process takes payment notices. Once one has, it is an outage whenever none runs.
+	// ServesAPI is true if this process takes payment notices. Once one has, it is an outage whenever none runs.
 	ServesAPI bool
-	// Decides tells that the process's own consumer has this watch. Beside the API, that consumer need not wait for its heartbeat.
+	// Decides is true if the process's own consumer has this watch. Beside the API, that consumer need not wait for its heartbeat.
 	Decides bool
 	// Logger hears of outages. Nil is slog.Default().
 	Logger *slog.Logger
@@ -93,7 +94,7 @@ func (w *OutageWatch) Start(ctx context.Context) error {
 	if _, err := w.account(ctx); err != nil {
 		return err
 	}
-	return w.config.Store.Beat(ctx, w.servesAPI.Load())
+	return ledger.Of(w.config.Store).Beat(ctx, w.servesAPI.Load())
 }
 
 // Run beats until ctx ends, and returns nil.
@@ -127,7 +128,7 @@ func (w *OutageWatch) Flush(ctx context.Context) error {
 	return w.noteFailures(ctx)
 }
 
-// APIStopped tells that this process takes no more notices, though it may go on deciding.
+// APIStopped records that this process takes no more notices, though it may go on deciding.
 func (w *OutageWatch) APIStopped() { w.servesAPI.Store(false) }
 
 // NoticeFailed counts the time since began as an outage. Call it when a payment notice that arrived then is answered with a server's error.
@@ -156,18 +157,18 @@ func (w *OutageWatch) beat(ctx context.Context, probeErr error) (time.Duration, 
 	}
 	pause := beatEvery
 	if w.servesAPI.Load() && !w.config.Decides {
-		if near, err := w.config.Store.DeadlineNear(ctx, pulse.Now); err == nil && near {
+		if near, err := ledger.Of(w.config.Store).DeadlineNear(ctx, pulse.Now); err == nil && near {
 			pause = quickBeat
 		}
 	}
 	if pulse.Now.Sub(w.ownBeat(pulse)).Std() < pause/2 {
 		return pause, nil // another process has just written it
 	}
-	return pause, w.config.Store.Beat(ctx, w.servesAPI.Load())
+	return pause, ledger.Of(w.config.Store).Beat(ctx, w.servesAPI.Load())
 }
 
 // ownBeat is the older of the heartbeats that this process writes.
-func (w *OutageWatch) ownBeat(pulse store.Pulse) domain.Time {
+func (w *OutageWatch) ownBeat(pulse ledger.Pulse) domain.Time {
 	if w.servesAPI.Load() {
 		return min(pulse.API, pulse.Process)
 	}

@@ -5,16 +5,16 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 // account records the outages that this process knows of: its own failed notices, and the gaps in the heartbeats.
-func (w *OutageWatch) account(ctx context.Context) (store.Pulse, error) {
+func (w *OutageWatch) account(ctx context.Context) (ledger.Pulse, error) {
 	if err := w.accounting.Acquire(ctx, 1); err != nil {
-		return store.Pulse{}, err
+		return ledger.Pulse{}, err
 	}
 	defer w.accounting.Release(1)
-	pulse, err := w.config.Store.Pulse(ctx)
+	pulse, err := ledger.Of(w.config.Store).Pulse(ctx)
 	if err == nil {
 		err = w.noteFailures(ctx)
 	}
@@ -48,7 +48,7 @@ func (w *OutageWatch) account(ctx context.Context) (store.Pulse, error) {
 }
 
 // noteRestart counts even the shortest gap before this process, unless another shows that it has been running.
-func (w *OutageWatch) noteRestart(ctx context.Context, first store.Pulse) error {
+func (w *OutageWatch) noteRestart(ctx context.Context, first ledger.Pulse) error {
 	last := first.Process
 	if w.servesAPI.Load() && first.API != 0 {
 		last = first.API
@@ -57,14 +57,14 @@ func (w *OutageWatch) noteRestart(ctx context.Context, first store.Pulse) error 
 		return nil // the rule for a running process covers it
 	}
 	// Waiting costs a second, which is wasted if no order can be affected.
-	if atRisk, err := w.config.Store.AnyOrderAtRisk(ctx, first.Now); err != nil || !atRisk {
+	if atRisk, err := ledger.Of(w.config.Store).AnyOrderAtRisk(ctx, first.Now); err != nil || !atRisk {
 		return err
 	}
 	for began := time.Now(); time.Since(began) < lateBeat.Std(); {
 		if err := sleep(ctx, beatPoll); err != nil {
 			return err
 		}
-		pulse, err := w.config.Store.Pulse(ctx)
+		pulse, err := ledger.Of(w.config.Store).Pulse(ctx)
 		if err != nil || pulse.API != first.API || last != first.API && pulse.Process != first.Process {
 			return err
 		}
@@ -83,7 +83,7 @@ func (w *OutageWatch) noteFailures(ctx context.Context) error {
 	}
 	// Measuring before the clock is read errs towards a later end, which covers more orders.
 	sinceFirst, sinceLast := domain.DurationOf(time.Since(first)), domain.DurationOf(time.Since(last))
-	pulse, err := w.config.Store.Pulse(ctx)
+	pulse, err := ledger.Of(w.config.Store).Pulse(ctx)
 	if err == nil {
 		err = w.note(ctx, "a payment notice failed", pulse.Now.Add(-sinceFirst), pulse.Now.Add(-sinceLast))
 	}
@@ -105,7 +105,7 @@ func (w *OutageWatch) addFailures(first, last time.Time) {
 }
 
 func (w *OutageWatch) note(ctx context.Context, cause string, start, end domain.Time) error {
-	affected, err := w.config.Store.NoteOutage(ctx, start, end, w.grace())
+	affected, err := ledger.Of(w.config.Store).NoteOutage(ctx, start, end, w.grace())
 	if affected && time.Since(w.logged) > time.Minute {
 		w.logged = time.Now()
 		w.config.Logger.WarnContext(ctx, "there was an outage; the orders that were payable stay open until the providers have sent their notices again",

@@ -15,6 +15,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -77,7 +78,7 @@ func TestDatabaseOutagePostponesExpiryThoughTheLogAnswers(t *testing.T) {
 	s.check(s.connect().QueryRowContext(ctx, "SELECT UNIX_TIMESTAMP() * 1000").Scan(&back))
 	severed.Store(false)
 	s.eventually("expiry waits for Alipay's first resend", func() bool {
-		hold, err := s.store.ExpiryHold(ctx)
+		hold, err := ledger.Of(s.store).ExpiryHold(ctx)
 		s.check(err)
 		return hold.ResumesAt >= back.Add(4*domain.Minute)
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/producer"
 )
 
@@ -146,7 +147,7 @@ func TestGroupStaysOpenOnlyForAMemberWhoCouldStillPay(t *testing.T) {
 }
 
 func (s *shop) noteOutage(wait domain.Duration) {
-	_, err := s.store.NoteOutage(s.Context(), s.now(), s.now(), wait)
+	_, err := ledger.Of(s.store).NoteOutage(s.Context(), s.now(), s.now(), wait)
 	s.check(err)
 }
 
@@ -169,11 +170,11 @@ func TestOperatorsHoldLastsUntilItIsReleased(t *testing.T) {
 		s.applyAll(requests(1, 2)...)
 		s.run(timerAlone(newBrokerTimer()))
 		for _, order := range []domain.OrderID{"2", "3"} {
-			s.check(s.store.HoldExpiry(s.Context()))
+			s.check(ledger.Of(s.store).HoldExpiry(s.Context()))
 			s.noteOutage(domain.Hour)
 			time.Sleep(4 * time.Second)
 			s.expectStatus(domain.OrderUnpaid, order)
-			s.check(s.store.ReleaseExpiry(s.Context()))
+			s.check(ledger.Of(s.store).ReleaseExpiry(s.Context()))
 			time.Sleep(2 * time.Second)
 			s.expectStatus(domain.OrderClosed, order)
 			s.applyAll(requests(3, 3)...)
@@ -199,7 +200,7 @@ func TestEveryGapInWhichNoProcessRanIsAnOutage(t *testing.T) {
 
 func (s *shop) expectNoOutage() {
 	s.Helper()
-	if hold, err := s.store.ExpiryHold(s.Context()); err != nil || hold.ResumesAt != 0 {
+	if hold, err := ledger.Of(s.store).ExpiryHold(s.Context()); err != nil || hold.ResumesAt != 0 {
 		s.Fatalf("with no outage, the hold is %+v, %v", hold, err)
 	}
 }

@@ -20,7 +20,7 @@ func (c *Consumer) paces(lane broker.Lane) bool {
 // batchSize keeps batches of orders short while they take turns with payments, each of which may wait for two of them.
 func (c *Consumer) batchSize(lane broker.Lane) int {
 	size := c.config.MaxBatch
-	if lane == broker.OrderLane && c.config.Store.Contended() {
+	if lane == broker.OrderLane && c.ledger.Contended() {
 		size = min(size, contendedBatch)
 	}
 	if c.paces(lane) {
@@ -35,8 +35,8 @@ func (c *Consumer) pace(ctx context.Context, lane broker.Lane, orders int) error
 		return nil
 	}
 	stretch := time.Duration(orders) * time.Second / time.Duration(c.config.MaxRate)
-	return c.persist(ctx, "pacing", func(ctx context.Context) error {
-		wait, err := c.config.Store.Pace(ctx, stretch)
+	return c.retry(ctx, "pacing", func(ctx context.Context) error {
+		wait, err := c.ledger.Pace(ctx, stretch)
 		if err != nil {
 			return err
 		}

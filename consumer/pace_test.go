@@ -7,6 +7,8 @@ import (
 	"github.com/pintuan-go/pintuan/broker/heap"
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/audit"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 func TestMaxRateIsSharedByTheFleetAndHoldsBackNoPaymentOrClose(t *testing.T) {
@@ -15,7 +17,7 @@ func TestMaxRateIsSharedByTheFleetAndHoldsBackNoPaymentOrClose(t *testing.T) {
 	s.run(consumer.Config{MaxRate: 40, SweepEvery: 10 * time.Millisecond})
 	s.eventually("two orders are placed", func() bool { return s.held() >= 2 })
 	// Another consumer books the next hour. At most the batch that was booked already gets through.
-	_, err := s.store.Pace(t.Context(), time.Hour)
+	_, err := ledger.Of(s.store).Pace(t.Context(), time.Hour)
 	s.check(err)
 	placed := s.held()
 
@@ -23,7 +25,7 @@ func TestMaxRateIsSharedByTheFleetAndHoldsBackNoPaymentOrClose(t *testing.T) {
 	s.eventually("the payment is applied", func() bool { return s.order("1").Status == domain.OrderPaid })
 	s.pass(domain.Minute)
 	s.eventually("the unpaid order closes", func() bool { return s.order("2").Status == domain.OrderClosed })
-	orders, err := s.store.Audit(t.Context(), domain.Hour, func(v domain.Violation) { t.Error(v) })
+	orders, err := audit.Run(t.Context(), ledger.Of(s.store).DB, domain.Hour, func(v audit.Violation) { t.Error(v) })
 	s.check(err)
 	if decided := orders.Orders[domain.OrderPaid] + orders.Orders[domain.OrderClosed] + orders.Orders[domain.OrderUnpaid]; decided > placed+2 {
 		t.Errorf("%d orders were decided, of which %d before the schedule was full", decided, placed)
@@ -37,7 +39,7 @@ func TestPaceSavesUpNoIdleTime(t *testing.T) {
 		wait  time.Duration
 	}{{0, 0}, {0, 1500 * time.Microsecond}, {1, 2 * time.Millisecond}, {domain.Hour, 0}, {0, 1500 * time.Microsecond}} {
 		s.pass(step.after)
-		if wait, err := s.store.Pace(t.Context(), 1500*time.Microsecond); wait != step.wait || err != nil {
+		if wait, err := ledger.Of(s.store).Pace(t.Context(), 1500*time.Microsecond); wait != step.wait || err != nil {
 			t.Errorf("%+v: waited %v: %v", step, wait, err)
 		}
 	}

@@ -11,10 +11,11 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 )
 
-func (s *shop) onlyParked() *store.Parked {
+func (s *shop) onlyParked() *ledger.Parked {
 	s.Helper()
 	parked := s.parked()
 	if len(parked) != 1 {
@@ -23,8 +24,8 @@ func (s *shop) onlyParked() *store.Parked {
 	return parked[0]
 }
 
-func (s *shop) expectState(want store.ParkedState) func(*store.Parked, error) {
-	return func(message *store.Parked, err error) {
+func (s *shop) expectState(want ledger.ParkedState) func(*ledger.Parked, error) {
+	return func(message *ledger.Parked, err error) {
 		s.Helper()
 		if s.check(err); message.State != want {
 			s.Fatalf("the message is %s, not %s: %s", message.State, want, message.Problem)
@@ -73,7 +74,7 @@ func TestRetriesComeAfterTwoFourAndEightSecondsAndThenAnOperatorReplays(t *testi
 		time.Sleep(100 * time.Millisecond)
 		for retries, pause := range []time.Duration{2 * time.Second, 4 * time.Second, 8 * time.Second} {
 			time.Sleep(pause - 200*time.Millisecond)
-			if parked := s.onlyParked(); parked.Retries != retries || parked.State != store.ParkedWaiting {
+			if parked := s.onlyParked(); parked.Retries != retries || parked.State != ledger.ParkedWaiting {
 				s.Fatalf("just before retry %d it is %+v", retries+1, parked)
 			}
 			time.Sleep(200 * time.Millisecond)
@@ -82,33 +83,33 @@ func TestRetriesComeAfterTwoFourAndEightSecondsAndThenAnOperatorReplays(t *testi
 			}
 		}
 		failed := s.onlyParked()
-		if failed.State != store.ParkedFailed || failed.RetryAt != 0 {
+		if failed.State != ledger.ParkedFailed || failed.RetryAt != 0 {
 			s.Fatalf("at last it is %+v", failed)
 		}
-		s.expectState(store.ParkedFailed)(s.store.ReplayParked(s.Context(), failed.ID))
+		s.expectState(ledger.ParkedFailed)(ledger.Of(s.store).ReplayParked(s.Context(), failed.ID))
 		cure()
-		s.expectState(store.ParkedApplied)(s.store.ReplayParked(s.Context(), failed.ID))
-		s.expectState(store.ParkedApplied)(s.store.DiscardParked(s.Context(), failed.ID))
+		s.expectState(ledger.ParkedApplied)(ledger.Of(s.store).ReplayParked(s.Context(), failed.ID))
+		s.expectState(ledger.ParkedApplied)(ledger.Of(s.store).DiscardParked(s.Context(), failed.ID))
 		s.expectStatus(domain.OrderUnpaid, "1")
 		s.eventually("the order is announced", func() bool { return s.log.events.Load() == 1 })
 	})
 }
 
-func TestRivalsRetryAMessageOnce(t *testing.T) {
+func TestTwoConsumersRetryAMessageOnce(t *testing.T) {
 	onEachDatabase(t, domain.Hour, func(s *shop) {
 		cure := s.poison("orders", "order_id", "1")
 		s.applyAll(requests(1, 1)...)
 		race := func(after time.Duration) {
 			time.Sleep(after)
-			var rivals sync.WaitGroup
+			var consumers sync.WaitGroup
 			for range 6 {
-				rivals.Go(func() {
-					if _, err := s.store.RetryParked(s.Context(), consumer.DefaultRetries); err != nil {
+				consumers.Go(func() {
+					if _, err := ledger.Of(s.store).RetryParked(s.Context(), consumer.DefaultRetries); err != nil {
 						s.Error(err)
 					}
 				})
 			}
-			rivals.Wait()
+			consumers.Wait()
 		}
 		if race(2 * time.Second); s.onlyParked().Retries != 1 {
 			s.Errorf("one failure counts as %d", s.onlyParked().Retries)
@@ -130,13 +131,13 @@ func TestDiscardingGivesAnOutcomeThatAReplayOfTheLogKeeps(t *testing.T) {
 		stop := s.run(consumer.Config{Retries: consumer.NoRetries})
 		s.eventually("all three are parked", func() bool { return len(s.parked()) == 3 })
 		stop()
-		if _, err := s.store.DiscardParked(s.Context(), s.parked()[0].ID); !errors.Is(err, store.ErrPoison) || len(s.parked()) != 3 {
+		if _, err := ledger.Of(s.store).DiscardParked(s.Context(), s.parked()[0].ID); !errors.Is(err, sqldb.ErrPoison) || len(s.parked()) != 3 {
 			s.Fatalf("discarding with the row still damaged gave %v", err)
 		}
 		s.alter("UPDATE activities SET settings = (SELECT settings FROM spare WHERE activity_id = 'sale') WHERE activity_id = 'sale'")
 		for _, message := range s.parked() {
-			s.expectState(store.ParkedDiscarded)(s.store.DiscardParked(s.Context(), message.ID))
-			s.expectState(store.ParkedDiscarded)(s.store.ReplayParked(s.Context(), message.ID))
+			s.expectState(ledger.ParkedDiscarded)(ledger.Of(s.store).DiscardParked(s.Context(), message.ID))
+			s.expectState(ledger.ParkedDiscarded)(ledger.Of(s.store).ReplayParked(s.Context(), message.ID))
 		}
 		s.run(consumer.Config{Group: "replay"})
 		s.awaitCaughtUp("replay")
@@ -186,9 +187,9 @@ func TestExpirySkipsAnOrderWithAParkedPaymentAndItsGroupUntilItIsSettled(t *test
 			s.audit()
 
 			cure()
-			settle, want := s.store.ReplayParked, domain.OrderConfirmed
+			settle, want := ledger.Of(s.store).ReplayParked, domain.OrderConfirmed
 			if discard {
-				settle, want = s.store.DiscardParked, domain.OrderClosed
+				settle, want = ledger.Of(s.store).DiscardParked, domain.OrderClosed
 			}
 			_, err := settle(s.Context(), s.onlyParked().ID)
 			s.check(err)

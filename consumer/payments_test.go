@@ -8,6 +8,7 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -17,7 +18,7 @@ func TestPaymentWaitsForItsOrderHoweverFarBehindThatIs(t *testing.T) {
 		s.send(requests(1, 1)...)
 		s.run(consumer.Config{IntakeDelay: 8 * time.Second, Timer: newBrokerTimer()})
 		time.Sleep(7 * time.Second)
-		if parked := s.parked(); len(parked) != 2 || parked[0].WaitsFor != store.WaitForOrder {
+		if parked := s.parked(); len(parked) != 2 || parked[0].WaitsFor != ledger.WaitForOrder {
 			s.Fatalf("while the order lane is behind, %d messages are parked", len(parked))
 		}
 		time.Sleep(4 * time.Second)
@@ -40,9 +41,9 @@ func TestPaymentWaitsForItsOrderWhileThatIsParked(t *testing.T) {
 		s.run(consumer.Config{Retries: consumer.NoRetries})
 		time.Sleep(6 * time.Second)
 		cure()
-		failed, err := s.store.ParkedMessages(s.Context(), store.ParkedFailed, store.Paging{})
+		failed, err := ledger.Of(s.store).ParkedMessages(s.Context(), ledger.ParkedFailed, store.Paging{})
 		s.check(err)
-		s.expectState(store.ParkedApplied)(s.store.ReplayParked(s.Context(), failed.Items[0].ID))
+		s.expectState(ledger.ParkedApplied)(ledger.Of(s.store).ReplayParked(s.Context(), failed.Items[0].ID))
 		time.Sleep(time.Second)
 		s.expectStatus(domain.OrderPaid, "1")
 	})
@@ -100,12 +101,12 @@ func TestPaymentThatCannotBeAppliedWaitsForAnOperatorAndItsOrderWithIt(t *testin
 				s.expectStatus(domain.OrderUnpaid, "2")
 				s.expectStatus(domain.OrderClosed, "3")
 				parked := s.onlyParked()
-				if parked.State != store.ParkedFailed || parked.PaysOrder != "2" {
+				if parked.State != ledger.ParkedFailed || parked.PaysOrder != "2" {
 					s.Fatalf("parked %+v", parked)
 				}
-				s.expectState(store.ParkedFailed)(s.store.ReplayParked(s.Context(), parked.ID))
+				s.expectState(ledger.ParkedFailed)(ledger.Of(s.store).ReplayParked(s.Context(), parked.ID))
 				s.audit()
-				s.expectState(store.ParkedDiscarded)(s.store.DiscardParked(s.Context(), parked.ID))
+				s.expectState(ledger.ParkedDiscarded)(ledger.Of(s.store).DiscardParked(s.Context(), parked.ID))
 				time.Sleep(time.Second)
 				s.expectStatus(domain.OrderClosed, "2")
 			})

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/broker"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 const (
@@ -42,14 +42,14 @@ func (c *Consumer) relays() []relay {
 	timers := &timerSetter{timer: c.config.Timer}
 	return []relay{
 		{"event relay", c.eventsWritten, func(ctx context.Context) (bool, error) {
-			return c.config.Store.RelayEventsWithReport(ctx, func(ctx context.Context, records []broker.Record) error {
+			return c.ledger.RelayEventsWithReport(ctx, func(ctx context.Context, records []broker.Record) error {
 				return c.config.Log.Append(ctx, broker.EventLane, records)
-			}, func(message *store.Parked) {
+			}, func(message *ledger.Parked) {
 				c.config.Logger.ErrorContext(ctx, "parked events that cannot be published; see pintuan messages", "message", message.ID, "problem", message.Problem)
 			})
 		}},
 		{"timer relay", c.timersWritten, func(ctx context.Context) (bool, error) {
-			return c.config.Store.RelayWakeups(ctx, timers.set)
+			return c.ledger.RelayWakeups(ctx, timers.set)
 		}},
 	}
 }

@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 )
 
 // MinRetention is the default and the least of Config.Retention.
@@ -30,7 +31,7 @@ type ForgetfulLog interface {
 
 // trimmedLog has no server that deletes its old records.
 type trimmedLog interface {
-	Trim(ctx context.Context, group string, pause store.Pause) error
+	Trim(ctx context.Context, group string, pause sqldb.Pause) error
 }
 
 // retention is the loop that deletes what need no longer be kept.
@@ -57,7 +58,7 @@ func (r *retention) purge(ctx context.Context) error {
 		return nil
 	}
 	if err == nil {
-		err = r.Store.Purge(ctx, before, pause)
+		err = ledger.Of(r.Store).Purge(ctx, before, pause)
 	}
 	if pace.deleted > 0 {
 		r.Logger.InfoContext(ctx, "purged", "rows", pace.deleted)

@@ -10,7 +10,10 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/tablelog"
 	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/store/sqlite"
 )
 
 // keepingLog keeps commands for a span, or for ever if that is zero.
@@ -34,11 +37,11 @@ func TestRefusalOutlivesBothRetentionAndTheLog(t *testing.T) {
 		}
 	}
 	now := domain.Time(1_800_000_000_000)
-	db, err := store.Open(t.Context(), store.Config{File: filepath.Join(t.TempDir(), "db"), Clock: func() domain.Time { return now }})
+	db, err := store.Open(t.Context(), store.Config{File: sqlite.File(filepath.Join(t.TempDir(), "db")), Clock: func() domain.Time { return now }})
 	must(err)
 	defer db.Close()
 	must(db.Migrate(t.Context()))
-	unread := store.NewLog(db)
+	unread := tablelog.New(ledger.Of(db))
 	defer unread.Close()
 	must(unread.Append(t.Context(), broker.OrderLane, []broker.Record{{Value: []byte("{}")}}))
 	for name, test := range map[string]struct {

@@ -2,29 +2,55 @@ package consumer
 
 import (
 	"context"
+	"errors"
 	"time"
 
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/broker"
+	"github.com/pintuan-go/pintuan/internal/retry"
 )
 
-const retryPoll = 500 * time.Millisecond
+// retry calls try until it succeeds, ctx ends, or it fails with broker.ErrFatal. An outage may last
+// any time, so there is no limit. Each call should be short: Stuck reports one that never ends.
+func (c *Consumer) retry(ctx context.Context, what string, try func(context.Context) error) error {
+	return c.restartOnFailure(ctx, what, c.watched(what, try))
+}
 
-// retryParked tries each parked command when its time comes, one transaction each.
-func (c *Consumer) retryParked(ctx context.Context) error {
-	return every(ctx, retryPoll, func(ctx context.Context) error {
-		if err := c.requireLog(ctx); err != nil {
+// restartOnFailure is retry for a loop, which may run for ever.
+func (c *Consumer) restartOnFailure(ctx context.Context, what string, loop func(context.Context) error) error {
+	policy := retry.Policy{FirstPause: 50 * time.Millisecond, LongestPause: time.Second, Warn: func(err error) {
+		c.config.Logger.WarnContext(ctx, "failed, and will keep trying", "what", what, "error", err)
+	}}
+	return policy.Do(ctx, func() error {
+		err := loop(ctx)
+		if errors.Is(err, broker.ErrFatal) {
+			return retry.Stop(err)
+		}
+		return err
+	})
+}
+
+// sleep returns ctx's error if that ends first.
+func sleep(ctx context.Context, pause time.Duration) error {
+	select {
+	case <-time.After(pause):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// every calls step at once, and then after each period, until it fails or ctx ends.
+func every(ctx context.Context, period time.Duration, step func(context.Context) error) error {
+	ticks := time.NewTicker(period)
+	defer ticks.Stop()
+	for {
+		if err := step(ctx); err != nil {
 			return err
 		}
-		for {
-			end := c.steps.begin("retry")
-			message, err := c.config.Store.RetryParked(ctx, c.config.Retries)
-			if end(); err != nil || message == nil {
-				return err
-			}
-			c.wakeRelays()
-			if message.State == store.ParkedFailed && message.RetryAt == 0 && c.reported.first("out of retries: "+message.Problem) {
-				c.config.Logger.ErrorContext(ctx, "a parked command has run out of retries; see pintuan messages", "message", message.ID, "problem", message.Problem)
-			}
+		select {
+		case <-ticks.C:
+		case <-ctx.Done():
+			return nil
 		}
-	})
+	}
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/audit"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/tablelog"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -49,7 +52,7 @@ func (s *shop) open(payTimeout domain.Duration) *shop {
 	s.check(err)
 	t.Cleanup(func() { s.check(s.store.Close()) })
 	s.check(s.store.Migrate(t.Context()))
-	s.log = &watchedLog{Log: store.NewLog(s.store)}
+	s.log = &watchedLog{Log: tablelog.New(ledger.Of(s.store))}
 	t.Cleanup(func() { s.check(s.log.Close()) })
 	s.execute(domain.AdjustStock{ProductID: "tea", AdjustmentID: "opening", Delta: openingStock})
 	s.execute(domain.PutActivity{ActivityID: "sale", Settings: domain.Settings{
@@ -156,17 +159,17 @@ func (s *shop) order(id domain.OrderID) *domain.Order {
 	return order
 }
 
-func (s *shop) parked() []*store.Parked {
-	parked, err := s.store.ParkedMessages(s.Context(), "", store.Paging{})
+func (s *shop) parked() []*ledger.Parked {
+	parked, err := ledger.Of(s.store).ParkedMessages(s.Context(), "", store.Paging{})
 	s.check(err)
 	for i, summary := range parked.Items {
-		parked.Items[i], err = s.store.ParkedMessage(s.Context(), summary.ID)
+		parked.Items[i], err = ledger.Of(s.store).ParkedMessage(s.Context(), summary.ID)
 		s.check(err)
 	}
 	return parked.Items
 }
 
 func (s *shop) audit() {
-	_, err := s.store.Audit(s.Context(), 0, func(violation domain.Violation) { s.Error(violation) })
+	_, err := audit.Run(s.Context(), ledger.Of(s.store).DB, 0, func(violation audit.Violation) { s.Error(violation) })
 	s.check(err)
 }

@@ -31,7 +31,7 @@ func (c *Consumer) sweep(ctx context.Context) error {
 func (c *Consumer) sweepOnce(ctx context.Context) error {
 	var overdue []domain.ActivityID
 	var now domain.Time
-	err := c.persist(ctx, "sweep", func(ctx context.Context) (err error) {
+	err := c.retry(ctx, "sweep", func(ctx context.Context) (err error) {
 		overdue, now, err = c.overdue(ctx)
 		return err
 	})
@@ -43,7 +43,7 @@ func (c *Consumer) sweepOnce(ctx context.Context) error {
 
 // restoreSetAside reports whether there is anything to sweep for. What it fails to restore is left to the next sweep.
 func (c *Consumer) restoreSetAside(ctx context.Context) bool {
-	found, err := c.config.Store.RestoreSetAside(ctx)
+	found, err := c.ledger.RestoreSetAside(ctx)
 	if err != nil && ctx.Err() == nil {
 		c.config.Logger.WarnContext(ctx, "failed, and will keep trying", "what", "restoring what expiry has set aside", "error", err)
 	}
@@ -53,7 +53,7 @@ func (c *Consumer) restoreSetAside(ctx context.Context) bool {
 // overdue lists the activities in which something is due by the database's clock.
 func (c *Consumer) overdue(ctx context.Context) (activities []domain.ActivityID, now domain.Time, err error) {
 	if now, err = c.config.Store.Now(ctx); err == nil {
-		activities, err = c.config.Store.Overdue(ctx, now)
+		activities, err = c.ledger.Overdue(ctx, now)
 	}
 	return activities, now, err
 }
@@ -63,7 +63,7 @@ func (c *Consumer) resumeExpiry(ctx context.Context) error {
 	var swept domain.Time
 	var endSeen time.Time
 	return every(ctx, holdPoll, func(ctx context.Context) error {
-		hold, err := c.config.Store.ExpiryHold(ctx)
+		hold, err := c.ledger.ExpiryHold(ctx)
 		if err != nil || hold.Held {
 			return err
 		}

@@ -69,7 +69,7 @@ func (c *Consumer) refillTimer(ctx context.Context) error {
 		for _, activity := range overdue {
 			slots[domain.Deadline{ActivityID: activity, At: now}] = struct{}{}
 		}
-		err = c.config.Store.Deadlines(ctx, now, now.Add(volatileHorizon), func(deadline domain.Deadline) {
+		err = c.ledger.Deadlines(ctx, now, now.Add(volatileHorizon), func(deadline domain.Deadline) {
 			deadline.At = broker.SlotOf(deadline.At)
 			slots[deadline] = struct{}{}
 		})

@@ -10,14 +10,14 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/broker/heap"
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/tablelog"
 )
 
 var errDown = errors.New("the server is down")
 
 // watchedLog counts the events that reach it, can refuse them, and keeps the consumer's messages.
 type watchedLog struct {
-	*store.Log
+	*tablelog.Log
 	events     atomic.Int64
 	eventsDown atomic.Bool
 	// down fails every append and probe.

@@ -44,29 +44,11 @@ type PutActivity struct {
 // Activity implements Command.
 func (c PutActivity) Activity() ActivityID { return c.ActivityID }
 
+func (PutActivity) route() Route { return RouteDirect }
+
 // Validate implements Command.
 func (c PutActivity) Validate() error {
 	return firstError(CheckID("activityId", c.ActivityID), c.validate())
-}
-
-func (PutActivity) prepare(*loader) {}
-
-func (c PutActivity) decide(b *Batch) Result {
-	activity := loaded(b.State.Activities, c.ActivityID)
-	if activity == nil {
-		activity = &Activity{ActivityID: c.ActivityID, Taken: map[ProductID]Units{}, LoosestUserLimit: c.PerUserLimit}
-		b.State.Activities[c.ActivityID] = activity
-		b.changes.Activities.insert(activity)
-	}
-	for _, item := range c.Items {
-		if item.Quota != nil && *item.Quota < activity.Taken[item.ProductID] {
-			return refused(BelowAlreadyTaken)
-		}
-	}
-	activity.Settings = c.Settings
-	activity.LoosestUserLimit = looser(activity.LoosestUserLimit, c.PerUserLimit)
-	b.changes.Activities.update(activity)
-	return applied
 }
 
 // PauseActivity sets Settings.Paused, and leaves the other settings as they are.
@@ -78,28 +60,10 @@ type PauseActivity struct {
 // Activity implements Command.
 func (c PauseActivity) Activity() ActivityID { return c.ActivityID }
 
+func (PauseActivity) route() Route { return RouteDirect }
+
 // Validate implements Command.
 func (c PauseActivity) Validate() error { return CheckID("activityId", c.ActivityID) }
-
-func (PauseActivity) prepare(*loader) {}
-
-func (c PauseActivity) decide(b *Batch) Result {
-	activity := loaded(b.State.Activities, c.ActivityID)
-	if activity == nil {
-		return refused(ActivityNotFound)
-	}
-	activity.Settings.Paused = c.Paused
-	b.changes.Activities.update(activity)
-	return applied
-}
-
-// looser picks between two limits, of which 0 is none.
-func looser(a, b Units) Units {
-	if a == 0 || b == 0 {
-		return 0
-	}
-	return max(a, b)
-}
 
 // ActivityView is an activity as a shop reads it.
 type ActivityView struct {

@@ -1,4 +1,3 @@
-// Package domain holds the rules of a group-buy sale. Given stored state, a
-// batch of commands and the time, it returns changes and events. It has no I/O,
-// clock or goroutine, and its types are also the JSON that users see.
+// Package domain is Pintuan's vocabulary: ids, commands, rows, events and reasons.
+// Its types are also the JSON that users see. docs/rules.md says how commands are decided.
 package domain

@@ -23,9 +23,6 @@ const (
 	EventCommandRefused EventType = "pintuan.command.refused"
 )
 
-// refundEventPrefix and a RefundStatus make the type of the event that announces it.
-const refundEventPrefix = "pintuan.refund."
-
 // EventTypes lists every type.
 func EventTypes() []EventType {
 	return []EventType{
@@ -49,9 +46,4 @@ type Event struct {
 	Refund  *Refund
 	Task    *Task
 	Refusal *Outcome
-}
-
-func (b *Batch) announce(event Event) {
-	event.Time = b.State.Now
-	b.changes.Events = append(b.changes.Events, event)
 }

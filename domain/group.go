@@ -20,8 +20,7 @@ type Group struct {
 	// Reason is set when the group has failed.
 	Reason Reason `json:"reason,omitzero"`
 	Size   int    `json:"size"`
-	// FormAtDeadlineIfPaid is the activity's setting when the group opened.
-	FormAtDeadlineIfPaid int `json:"formAtDeadlineIfPaid,omitzero"`
+	GroupTerms
 	// SeatsLeft is Size less the members, paid or not.
 	SeatsLeft int    `json:"seatsLeft"`
 	LeaderID  UserID `json:"leaderId"`
@@ -38,6 +37,12 @@ type Group struct {
 	DueAt Time `json:"-"`
 	// Grace is how long after EndsAt the group waits, if it has an unpaid member then.
 	Grace Duration `json:"-"`
+}
+
+// GroupTerms is the activity's settings that a group copies when it opens, so that a later edit does not change them.
+// They are stored together, so a new one needs no column.
+type GroupTerms struct {
+	FormAtDeadlineIfPaid int `json:"formAtDeadlineIfPaid,omitzero"`
 }
 
 // Member is one seat of a group.
@@ -58,99 +63,40 @@ func (g *Group) PaidSeats() int {
 	return paid
 }
 
-// seatOf is the index of an order's seat, or -1.
-func (g *Group) seatOf(order OrderID) int {
+// UnpaidSeats counts the seats that are free or not paid for. An open group forms as soon as it has none.
+func (g *Group) UnpaidSeats() int { return g.Size - g.PaidSeats() }
+
+// SeatOf is the index of an order's seat, or -1.
+func (g *Group) SeatOf(order OrderID) int {
 	return slices.IndexFunc(g.Members, func(member Member) bool { return member.OrderID == order })
 }
 
-// refusal is the first reason why user cannot join, or none. A nil group does not exist.
-func (g *Group) refusal(user UserID, now Time) Reason {
-	switch {
-	case g == nil:
-		return GroupNotFound
-	case g.Status != GroupOpen || now >= g.EndsAt:
-		return GroupClosed
-	case slices.ContainsFunc(g.Members, func(member Member) bool { return member.UserID == user }):
-		return AlreadyInGroup
-	case len(g.Members) >= g.Size:
-		return GroupFull
+// SeatsToPay is how many more payments would form a listed group, and 0 for one
+// that is not listed. A listed group is open, and has a free seat and a paid member.
+func (g *Group) SeatsToPay() int {
+	if unpaid := g.UnpaidSeats(); g.Status == GroupOpen && g.SeatsLeft > 0 && unpaid < g.Size {
+		return unpaid
 	}
-	return ""
+	return 0
 }
 
-func (b *Batch) takeSeat(order *Order, group *Group) {
-	order.GroupID = group.GroupID
-	group.Members = append(group.Members, Member{UserID: order.UserID, OrderID: order.OrderID})
-	b.touchGroup(group)
+// FailGroup is an operator's command to fail an open group now, closing and
+// refunding its orders. Failing a failed group changes nothing and is no refusal.
+type FailGroup struct {
+	GroupID    GroupID    `json:"groupId"`
+	ActivityID ActivityID `json:"activityId"`
+	// CommandID is as for an OrderCommand.
+	CommandID CommandID `json:"commandId"`
 }
 
-func (b *Batch) openGroup(leader *Order, settings *Settings) *Group {
-	now := b.State.Now
-	endsAt := min(now.Add(settings.GroupTTL), max(settings.EndsAt, now).Add(settings.PayTimeout))
-	group := &Group{
-		GroupID: GroupID(leader.OrderID), ActivityID: leader.ActivityID, Status: GroupOpen,
-		Size: settings.GroupSize, FormAtDeadlineIfPaid: settings.FormAtDeadlineIfPaid,
-		OpenedAt: now, EndsAt: endsAt, DueAt: endsAt, Grace: settings.PayGrace,
-	}
-	b.State.Groups[group.GroupID] = group
-	b.changes.Groups.insert(group)
-	return group
-}
+// Activity implements Command.
+func (c FailGroup) Activity() ActivityID { return c.ActivityID }
 
-// paySeat marks a paid order's seat, and forms the group if that was the last.
-func (b *Batch) paySeat(order *Order) {
-	group := loaded(b.State.Groups, order.GroupID)
-	group.Members[group.seatOf(order.OrderID)].Paid = true
-	b.touchGroup(group)
-	if group.PaidSeats() == group.Size {
-		b.formGroup(group)
-	}
-	b.State.relist(group)
-}
+func (FailGroup) route() Route { return RouteControl }
 
-// freeSeat takes a closed order out of its group, if that is still open.
-func (b *Batch) freeSeat(order *Order) {
-	group := loaded(b.State.Groups, order.GroupID)
-	if group.Status != GroupOpen {
-		return
-	}
-	seat := group.seatOf(order.OrderID)
-	group.Members = slices.Delete(group.Members, seat, seat+1)
-	b.touchGroup(group)
-	if len(group.Members) == 0 {
-		b.failGroup(group, NoMembersLeft)
-	}
-}
+func (c FailGroup) key() OutcomeKey { return OutcomeKey{KindFailGroup, string(c.GroupID), c.CommandID} }
 
-func (b *Batch) formGroup(group *Group) {
-	group.badRow(&b.State).require()
-	b.settleGroup(group, GroupFormed, EventGroupFormed)
-	for _, member := range group.Members {
-		b.confirmOrder(loaded(b.State.Orders, member.OrderID))
-	}
-}
-
-func (b *Batch) failGroup(group *Group, reason Reason) {
-	group.badRow(&b.State).require()
-	group.Reason = reason
-	b.settleGroup(group, GroupFailed, EventGroupFailed)
-	for _, member := range group.Members {
-		b.closeOrder(loaded(b.State.Orders, member.OrderID), GroupFailedToForm)
-	}
-}
-
-// settleGroup announces the group itself, not a copy: it never changes again.
-func (b *Batch) settleGroup(group *Group, status GroupStatus, event EventType) {
-	group.Status, group.SettledAt, group.DueAt = status, b.State.Now, 0
-	b.touchGroup(group)
-	b.announce(Event{Type: event, ActivityID: group.ActivityID, Group: group})
-}
-
-func (b *Batch) touchGroup(group *Group) {
-	group.SeatsLeft = group.Size - len(group.Members)
-	if len(group.Members) > 0 {
-		group.LeaderID = group.Members[0].UserID
-	}
-	group.Version++
-	b.changes.Groups.update(group)
+// Validate implements Command.
+func (c FailGroup) Validate() error {
+	return firstError(CheckID("groupId", c.GroupID), CheckID("activityId", c.ActivityID), CheckID("commandId", c.CommandID))
 }

@@ -71,14 +71,16 @@ func (j JSON) nestsTooDeep() bool {
 	return true
 }
 
-func (j JSON) isObjectOrAbsent() bool {
+// IsObjectOrAbsent looks only at how the text starts.
+func (j JSON) IsObjectOrAbsent() bool {
 	return j == "" || strings.HasPrefix(strings.TrimSpace(string(j)), "{")
 }
 
-// equal overlooks spacing, escapes and the order of names, which a retry may change.
-func (j JSON) equal(other JSON) bool { return j == other || j.canonical() == other.canonical() }
+// Equal reports whether two texts are the same value. It ignores spacing, escapes and the order of names, which a retry may change.
+func (j JSON) Equal(other JSON) bool { return j == other || j.Canonical() == other.Canonical() }
 
-func (j JSON) canonical() JSON {
+// Canonical returns the same text for all values that are Equal.
+func (j JSON) Canonical() JSON {
 	var value any
 	if j.decoder().Decode(&value) != nil {
 		return j

@@ -21,11 +21,11 @@ func OrderStatuses() []OrderStatus {
 	return []OrderStatus{OrderRejected, OrderUnpaid, OrderPaid, OrderConfirmed, OrderShipped, OrderCompleted, OrderClosed}
 }
 
-// Live tells whether an order in this status has what placing took.
+// Live reports whether an order in this status still has its stock, seat and coupon.
 func (s OrderStatus) Live() bool { return s != OrderRejected && s != OrderClosed }
 
-// holding tells whether the order's stock is held rather than sold.
-func (s OrderStatus) holding() bool { return s == OrderUnpaid || s == OrderPaid }
+// Holding reports whether the order's stock is held rather than sold.
+func (s OrderStatus) Holding() bool { return s == OrderUnpaid || s == OrderPaid }
 
 // Order is a decided request. A refused request is an order too, with status OrderRejected.
 type Order struct {
@@ -92,39 +92,4 @@ func (o *Order) AcceptedPayment() *Payment {
 		return nil
 	}
 	return &o.Payments[at]
-}
-
-func (o *Order) buyer() Buyer { return Buyer{o.ActivityID, o.UserID} }
-
-func (b *Batch) addOrder(order *Order, event EventType) {
-	order.PlacedAt, order.Version = b.State.Now, 1
-	b.State.Orders[order.OrderID] = order
-	b.changes.Orders.insert(order)
-	b.announceOrder(order, event)
-}
-
-// touchOrder records a change that another subject's event announces.
-func (b *Batch) touchOrder(order *Order) {
-	order.Version++
-	b.changes.Orders.update(order)
-}
-
-// moveOrder takes an order to its next status, whose times the caller has set.
-func (b *Batch) moveOrder(order *Order, status OrderStatus, event EventType) {
-	order.Status = status
-	b.schedule(order, b.State.Now)
-	b.changeOrder(order, event)
-}
-
-func (b *Batch) settingsOf(order *Order) *Settings {
-	return &loaded(b.State.Activities, order.ActivityID).Settings
-}
-
-func (b *Batch) changeOrder(order *Order, event EventType) {
-	b.touchOrder(order)
-	b.announceOrder(order, event)
-}
-
-func (b *Batch) announceOrder(order *Order, event EventType) {
-	b.announce(Event{Type: event, ActivityID: order.ActivityID, Order: new(*order)})
 }

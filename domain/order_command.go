@@ -1,10 +1,5 @@
 package domain
 
-import (
-	"fmt"
-	"slices"
-)
-
 // OrderCommand is what every command that moves an order on has.
 type OrderCommand struct {
 	OrderID    OrderID    `json:"orderId"`
@@ -26,23 +21,59 @@ func (c OrderCommand) validate() error {
 	)
 }
 
-func (c OrderCommand) identity(kind CommandKind) identity {
-	return identity{key: OutcomeKey{kind, string(c.OrderID), c.CommandID}, order: c.OrderID}
+// Cancel closes an order that has not been shipped, and refunds what was paid.
+// If it overtakes its order, that id is rejected as cancelled. Cancelling a
+// cancelled order changes nothing and is no refusal, unless IfStatus differs.
+type Cancel OrderCommand
+
+// Activity implements Command.
+func (c Cancel) Activity() ActivityID { return c.ActivityID }
+
+func (Cancel) route() Route { return RouteControl }
+
+func (c Cancel) key() OutcomeKey { return OutcomeKey{KindCancel, string(c.OrderID), c.CommandID} }
+
+// Validate implements Command.
+func (c Cancel) Validate() error { return OrderCommand(c).validate() }
+
+// Ship reports that a confirmed order has been sent. Reporting a shipped order
+// again, with the same tracking number, changes nothing and is no refusal, unless IfStatus differs.
+type Ship struct {
+	// The first four fields are those of an OrderCommand.
+	OrderID        OrderID        `json:"orderId"`
+	ActivityID     ActivityID     `json:"activityId"`
+	CommandID      CommandID      `json:"commandId"`
+	IfStatus       OrderStatus    `json:"ifStatus,omitzero"`
+	TrackingNumber TrackingNumber `json:"trackingNumber,omitzero"`
 }
 
-func (c OrderCommand) content() string { return fmt.Sprintf("%q %q", c.ActivityID, c.IfStatus) }
-
-func (c OrderCommand) allows(status OrderStatus) bool {
-	return c.IfStatus == "" || c.IfStatus == status
+// OrderCommand returns the fields that every command on an order has.
+func (c Ship) OrderCommand() OrderCommand {
+	return OrderCommand{c.OrderID, c.ActivityID, c.CommandID, c.IfStatus}
 }
 
-// refusal is why the command cannot move order on from one of the statuses given, or none.
-func (c OrderCommand) refusal(order *Order, from ...OrderStatus) Reason {
-	switch {
-	case order == nil:
-		return OrderNotFound
-	case !c.allows(order.Status), !slices.Contains(from, order.Status):
-		return WrongStatus
-	}
-	return ""
+// Activity implements Command.
+func (c Ship) Activity() ActivityID { return c.ActivityID }
+
+func (Ship) route() Route { return RouteControl }
+
+func (c Ship) key() OutcomeKey { return OutcomeKey{KindShip, string(c.OrderID), c.CommandID} }
+
+// Validate implements Command.
+func (c Ship) Validate() error {
+	return firstError(c.OrderCommand().validate(), checkOptionalID("trackingNumber", c.TrackingNumber))
 }
+
+// Receive reports that the buyer has a shipped order, which completes it.
+// Reporting a completed order changes nothing and is no refusal, unless IfStatus differs.
+type Receive OrderCommand
+
+// Activity implements Command.
+func (c Receive) Activity() ActivityID { return c.ActivityID }
+
+func (Receive) route() Route { return RouteControl }
+
+func (c Receive) key() OutcomeKey { return OutcomeKey{KindReceive, string(c.OrderID), c.CommandID} }
+
+// Validate implements Command.
+func (c Receive) Validate() error { return OrderCommand(c).validate() }

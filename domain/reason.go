@@ -66,3 +66,58 @@ const (
 	TaskHasFired      Reason = "task_fired"
 	TaskWasDeleted    Reason = "task_deleted"
 )
+
+// ReasonInfo is a row of the table of reasons.
+type ReasonInfo struct {
+	Reason Reason
+	// English and Chinese are short labels for a screen.
+	English, Chinese string
+}
+
+// Reasons lists every reason that Pintuan gives. A reason's index is its code, which MySQL stores in an order's row.
+// So add a new one at the end, and never move or remove one. Code 0 is no reason.
+func Reasons() []ReasonInfo {
+	return []ReasonInfo{
+		1:  {ActivityNotFound, "No such activity", "活动不存在"},
+		2:  {ActivityNotStarted, "Not started", "活动未开始"},
+		3:  {ActivityEnded, "Activity ended", "活动已结束"},
+		4:  {ActivityPaused, "Activity paused", "活动已暂停"},
+		5:  {RequestTooOld, "Waited too long", "排队超时"},
+		6:  {ProductNotOffered, "Not on offer", "商品不在活动中"},
+		7:  {OverOrderLimit, "Over the limit per order", "超出每单限购"},
+		8:  {OverUserLimit, "Over the limit per buyer", "超出每人限购"},
+		9:  {GroupNotFound, "No such group", "拼团不存在"},
+		10: {GroupClosed, "Group closed", "拼团已结束"},
+		11: {AlreadyInGroup, "Already in the group", "已在团中"},
+		12: {GroupFull, "Group full", "拼团已满"},
+		13: {CouponUnavailable, "Coupon unavailable", "优惠券不可用"},
+		14: {PriceChanged, "Price changed", "价格已变动"},
+		15: {SoldOut, "Sold out", "已售罄"},
+		16: {PayTimeout, "Not paid in time", "支付超时"},
+		17: {Cancelled, "Cancelled", "已取消"},
+		18: {GroupFailedToForm, "Group failed", "拼团失败"},
+		19: {NotShipped, "Not shipped in time", "发货超时"},
+		20: {Discarded, "Discarded", "已丢弃"},
+		21: {DeadlinePassed, "Deadline passed", "超时未成团"},
+		22: {NoMembersLeft, "No members left", "成员已全部退出"},
+		23: {FailedByOperator, "Ended by an operator", "运营人员终止"},
+		24: {LatePayment, "Late payment", "逾期支付"},
+		25: {SecondPayment, "Second payment", "重复支付"},
+		26: {WrongAmount, "Wrong amount", "金额不符"},
+		27: {OrderWasRejected, "Order rejected", "订单已被拒绝"},
+		28: {OrderNotFound, "No such order", "订单不存在"},
+		29: {WrongStatus, "Wrong status", "状态不符"},
+		30: {IDReused, "Id already used", "编号已被使用"},
+		31: {NotEnoughStock, "Not enough stock", "库存不足"},
+		32: {TooMuchStock, "Too much stock", "库存超出上限"},
+		33: {BelowAlreadyTaken, "Below what orders have taken", "低于已占用数量"},
+		34: {NothingToShip, "Nothing to ship", "没有可发货的商品"},
+		35: {MoreThanPaid, "More than was paid", "超出实付金额"},
+		36: {MoreThanBought, "More than was bought", "超出购买数量"},
+		37: {TooManyRefunds, "Too many refunds", "退款次数过多"},
+		38: {RefundNotFound, "No such refund", "退款单不存在"},
+		39: {TaskNotFound, "No such task", "任务不存在"},
+		40: {TaskHasFired, "Task has fired", "任务已触发"},
+		41: {TaskWasDeleted, "Task was deleted", "任务已删除"},
+	}
+}

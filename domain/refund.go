@@ -3,7 +3,6 @@ package domain
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
 
 // RefundStatus is where a refund stands.
@@ -25,12 +24,6 @@ const (
 func RefundStatuses() []RefundStatus {
 	return []RefundStatus{RefundReview, RefundDue, RefundFailed, RefundDone}
 }
-
-// A due refund is announced again after a minute, and then after twice as long each time, up to six hours.
-const (
-	firstRefundReminder   = Minute
-	longestRefundReminder = 6 * Hour
-)
 
 // Refund is money owed back from one payment.
 type Refund struct {
@@ -60,62 +53,8 @@ type Refund struct {
 	Backoff Duration `json:"-"`
 }
 
-// ownRefundPrefix starts the ids of the refunds that Pintuan makes.
-const ownRefundPrefix = "PTR"
-
-// ownRefundID is 32 letters and digits. It follows from the payment alone, so a
-// database that is restored and replayed names the same refund again, and the
-// provider does not pay it twice.
-func ownRefundID(payment PaymentID) RefundID {
-	return RefundID(ownRefundPrefix + strings.ToUpper(digest(string(payment))[len(ownRefundPrefix):]))
-}
-
-func looksLikeOwnRefundID(id RefundID) bool {
-	digits, prefixed := strings.CutPrefix(string(id), ownRefundPrefix)
-	return prefixed && len(id) == 32 && strings.Trim(digits, "0123456789ABCDEF") == ""
-}
-
-// addRefund completes and stores a refund of payment, and lists it on order, if
-// there is one. The caller records the order's change, and then announces the refund.
-func (b *Batch) addRefund(refund *Refund, payment *Payment, order *Order) {
-	refund.PaymentID, refund.OrderID, refund.ActivityID = payment.PaymentID, payment.OrderID, payment.ActivityID
-	refund.Channel, refund.CreatedAt, refund.Version = payment.Channel, b.State.Now, 1
-	b.setRefundStatus(refund, RefundDue)
-	if order == nil {
-		b.setRefundStatus(refund, RefundReview)
-	}
-	if !payment.Unlisted {
-		order.noteRefund(refund)
-	}
-	b.State.Refunds[refund.RefundID] = refund
-	b.changes.Refunds.insert(refund)
-}
-
-func (b *Batch) setRefundStatus(refund *Refund, status RefundStatus) {
-	refund.Status, refund.Backoff = status, 0
-	if status == RefundDue {
-		refund.Backoff = firstRefundReminder
-	}
-	refund.DueAt = b.after(refund.Backoff)
-}
-
-func (b *Batch) announceRefund(refund *Refund) {
-	b.announce(Event{Type: EventType(refundEventPrefix + refund.Status), ActivityID: refund.ActivityID, Refund: new(*refund)})
-}
-
-func (r *Refund) deadline() Deadline    { return Deadline{r.ActivityID, r.DueAt} }
-func (r *Refund) prepareExpiry(*loader) {}
-
-// expire announces a due refund again. Nothing that a shop sees of it changes.
-func (r *Refund) expire(b *Batch) {
-	r.Backoff = min(2*r.Backoff, longestRefundReminder)
-	r.DueAt = b.after(r.Backoff)
-	b.changes.Refunds.update(r)
-	b.announceRefund(r)
-}
-
-// unrefunded is how much of one of the order's payments no refund covers yet.
-func (o *Order) unrefunded(payment *Payment) Money {
+// Unrefunded is how much of one of the order's payments no refund covers yet.
+func (o *Order) Unrefunded(payment *Payment) Money {
 	left := payment.Amount
 	for _, refund := range o.Refunds {
 		if refund.PaymentID == payment.PaymentID {
@@ -125,9 +64,10 @@ func (o *Order) unrefunded(payment *Payment) Money {
 	return left
 }
 
-func (o *Order) noteRefund(refund *Refund) { o.Refunds = withRefund(o.Refunds, refund) }
+// ListRefund adds a copy of refund to Refunds, or replaces the copy that is there.
+func (o *Order) ListRefund(refund *Refund) { o.Refunds = withRefund(o.Refunds, refund) }
 
-// withRefund adds or replaces a copy of refund, oldest first. It leaves list as it is, for the events that share it.
+// withRefund adds or replaces a copy of refund, oldest first. It makes a new slice, since events share the old one.
 func withRefund(list []Refund, refund *Refund) []Refund {
 	shown := *refund
 	shown.DueAt, shown.Backoff = 0, 0
@@ -143,8 +83,8 @@ func (o *Order) Attach(payment *Payment, refunds []*Refund) {
 	if payment.Unlisted {
 		return
 	}
-	o.notePayment(payment)
+	o.ListPayment(payment)
 	for _, refund := range refunds {
-		o.noteRefund(refund)
+		o.ListRefund(refund)
 	}
 }

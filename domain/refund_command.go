@@ -1,10 +1,5 @@
 package domain
 
-import (
-	"fmt"
-	"slices"
-)
-
 // Bounds of a shop's own refunds.
 const (
 	MaxReasonBytes = 256
@@ -29,11 +24,17 @@ type RefundOrder struct {
 // Activity implements Command.
 func (c RefundOrder) Activity() ActivityID { return c.ActivityID }
 
+func (RefundOrder) route() Route { return RouteControl }
+
+func (c RefundOrder) key() OutcomeKey {
+	return OutcomeKey{KindRefund, string(c.OrderID), CommandID(c.RefundID)}
+}
+
 // Validate implements Command.
 func (c RefundOrder) Validate() error {
 	return firstError(
 		CheckID("refundId", c.RefundID),
-		require("refundId", !looksLikeOwnRefundID(c.RefundID), "has the form of the ids that Pintuan makes"),
+		require("refundId", !looksAutomatic(c.RefundID), "has the form of the ids that Pintuan makes"),
 		CheckID("orderId", c.OrderID),
 		CheckID("activityId", c.ActivityID),
 		checkRange("amount", c.Amount, 1, MaxPayment),
@@ -41,60 +42,6 @@ func (c RefundOrder) Validate() error {
 		checkText("reason", c.Reason, MaxReasonBytes),
 		checkRange("restock", c.Restock, 0, MaxQuantity),
 	)
-}
-
-func (c RefundOrder) identity() identity {
-	return identity{key: OutcomeKey{KindRefund, string(c.OrderID), CommandID(c.RefundID)}, order: c.OrderID, refund: c.RefundID}
-}
-
-func (c RefundOrder) content() string {
-	return fmt.Sprintf("%q %d %q %d", c.ActivityID, c.Amount, c.Reason, c.Restock)
-}
-
-// recall falls back on the refund, which outlives the outcome and may be another order's.
-func (c RefundOrder) recall(s *State) (Result, bool) {
-	result, decided := s.recallOutcome(c)
-	if r := loaded(s.Refunds, c.RefundID); !decided && r != nil {
-		return repeated(c == RefundOrder{r.RefundID, r.OrderID, r.ActivityID, r.Amount, r.Reason, r.Restock}, "")
-	}
-	return result, decided
-}
-
-func (c RefundOrder) prepare(l *loader) {
-	if order := l.State.orderIn(c.ActivityID, c.OrderID); l.round == roundShared && order != nil && c.Restock > 0 {
-		l.product(order.ProductID)
-	}
-}
-
-func (c RefundOrder) decide(b *Batch) Result {
-	order := b.State.orderIn(c.ActivityID, c.OrderID)
-	if refusal := c.refusal(order); refusal != "" {
-		return b.conclude(c, refusal)
-	}
-	if c.Restock > 0 {
-		b.returnUnits(order, c.Restock)
-		order.Restocked += c.Restock
-	}
-	refund := &Refund{RefundID: c.RefundID, Amount: c.Amount, Reason: c.Reason, Restock: c.Restock}
-	b.addRefund(refund, order.AcceptedPayment(), order)
-	b.touchOrder(order)
-	b.announceRefund(refund)
-	return b.conclude(c, "")
-}
-
-func (c RefundOrder) refusal(order *Order) Reason {
-	if refusal := (OrderCommand{}).refusal(order, OrderConfirmed, OrderShipped, OrderCompleted); refusal != "" {
-		return refusal
-	}
-	switch payment := order.AcceptedPayment(); {
-	case payment == nil || c.Amount > order.unrefunded(payment):
-		return MoreThanPaid
-	case c.Restock > order.Kept():
-		return MoreThanBought
-	case len(order.Refunds) >= MaxShopRefunds:
-		return TooManyRefunds
-	}
-	return ""
 }
 
 // UpdateRefund reports what became of a refund, or approves one. A refund that
@@ -113,6 +60,12 @@ type UpdateRefund struct {
 // Activity implements Command.
 func (c UpdateRefund) Activity() ActivityID { return c.ActivityID }
 
+func (UpdateRefund) route() Route { return RouteControl }
+
+func (c UpdateRefund) key() OutcomeKey {
+	return OutcomeKey{KindUpdateRefund, string(c.RefundID), c.CommandID}
+}
+
 // Validate implements Command.
 func (c UpdateRefund) Validate() error {
 	return firstError(
@@ -122,41 +75,4 @@ func (c UpdateRefund) Validate() error {
 		checkChoice("status", c.Status, []RefundStatus{RefundDone, RefundFailed, RefundDue}),
 		checkText("note", c.Note, MaxNoteBytes),
 	)
-}
-
-func (c UpdateRefund) identity() identity {
-	return identity{key: OutcomeKey{KindUpdateRefund, string(c.RefundID), c.CommandID}, refund: c.RefundID}
-}
-
-func (c UpdateRefund) content() string {
-	return fmt.Sprintf("%q %q %q", c.ActivityID, c.Status, c.Note)
-}
-
-func (c UpdateRefund) prepare(l *loader) {
-	if refund := l.State.refundIn(c.ActivityID, c.RefundID); refund != nil {
-		l.order(refund.OrderID)
-	}
-}
-
-func (c UpdateRefund) decide(b *Batch) Result {
-	refund := b.State.refundIn(c.ActivityID, c.RefundID)
-	switch {
-	case refund == nil:
-		return b.conclude(c, RefundNotFound)
-	case refund.Status == c.Status:
-		return b.conclude(c, "")
-	case refund.Status == RefundDone, c.Status == RefundFailed && refund.Status != RefundDue:
-		return b.conclude(c, WrongStatus)
-	}
-	b.setRefundStatus(refund, c.Status)
-	refund.Note, refund.UpdatedAt = c.Note, b.State.Now
-	refund.Version++
-	b.changes.Refunds.update(refund)
-	order := b.State.orderIn(c.ActivityID, refund.OrderID)
-	if order != nil && slices.ContainsFunc(order.Refunds, func(r Refund) bool { return r.RefundID == refund.RefundID }) {
-		order.noteRefund(refund)
-		b.touchOrder(order)
-	}
-	b.announceRefund(refund)
-	return b.conclude(c, "")
 }

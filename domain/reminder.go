@@ -1,9 +1,6 @@
 package domain
 
-import (
-	"fmt"
-	"slices"
-)
+import "fmt"
 
 // MaxReminders bounds an activity's list of reminders.
 const MaxReminders = 20
@@ -47,52 +44,4 @@ func validateReminders(reminders []Reminder) error {
 		}
 	}
 	return nil
-}
-
-// at is when the reminder is due for order in its present status. Zero is never.
-func (r Reminder) at(order *Order) Time {
-	switch {
-	case r.Kind == RemindToPay && order.Status == OrderUnpaid:
-		return order.PayBy.Add(-r.Before)
-	case r.Kind == RemindToShip && order.Status == OrderConfirmed:
-		return order.ConfirmedAt.Add(r.After)
-	case r.Kind == RemindToReview && order.Status == OrderCompleted:
-		return order.CompletedAt.Add(r.After)
-	}
-	return 0
-}
-
-// schedule sets DueAt to the order's first reminder later than after, or to its timeout if that comes first.
-func (b *Batch) schedule(order *Order, after Time) {
-	order.DueAt = order.TimesOutAt()
-	if !order.Status.Live() {
-		return
-	}
-	for _, reminder := range b.settingsOf(order).Reminders {
-		if at := reminder.at(order); at > after && (order.DueAt == 0 || at < order.DueAt) {
-			order.DueAt = at
-		}
-	}
-}
-
-// remind says nothing if the activity no longer has a reminder at the order's DueAt.
-func (b *Batch) remind(order *Order) {
-	wanted := slices.ContainsFunc(b.settingsOf(order).Reminders, func(r Reminder) bool { return r.at(order) == order.DueAt })
-	b.schedule(order, order.DueAt)
-	b.changes.Orders.update(order)
-	if wanted && order.worthReminding(b.State.Now) {
-		order.RemindedAt = b.State.Now
-		b.changeOrder(order, EventOrderReminder)
-	}
-}
-
-// worthReminding is false once it is too late to act, or a refund has left nothing to act on.
-func (o *Order) worthReminding(now Time) bool {
-	actBy := o.TimesOutAt()
-	if o.Status == OrderUnpaid {
-		actBy = o.PayBy
-	}
-	payment := o.AcceptedPayment()
-	refundedUnshipped := o.Status == OrderConfirmed && payment != nil && o.unrefunded(payment) == 0
-	return (actBy == 0 || now < actBy) && o.Kept() > 0 && !refundedUnshipped
 }

@@ -37,30 +37,11 @@ type PutTask struct {
 // Activity is empty: tasks belong to no activity.
 func (PutTask) Activity() ActivityID { return "" }
 
+func (PutTask) route() Route { return RouteDirect }
+
 // Validate implements Command.
 func (c PutTask) Validate() error {
 	return firstError(CheckID("taskId", c.TaskID), checkTime("dueAt", c.DueAt), c.Payload.check("payload", MaxPayloadBytes))
-}
-
-func (c PutTask) prepare(l *loader) { l.task(c.TaskID) }
-
-func (c PutTask) decide(b *Batch) Result {
-	switch task := loaded(b.State.Tasks, c.TaskID); {
-	case task == nil:
-		task = &Task{PutTask: c, Status: TaskWaiting, PutAt: b.State.Now, WakeAt: c.DueAt, Version: 1}
-		b.State.Tasks[c.TaskID] = task
-		b.changes.Tasks.insert(task)
-	case task.Status == TaskDeleted:
-		return refused(TaskWasDeleted)
-	case task.DueAt == c.DueAt && task.Payload.equal(c.Payload):
-		return Result{Verdict: Applied, Repeat: true}
-	case task.Status == TaskFired:
-		return refused(TaskHasFired)
-	default:
-		task.PutTask, task.PutAt, task.WakeAt = c, b.State.Now, c.DueAt
-		b.touchTask(task)
-	}
-	return applied
 }
 
 // DeleteTask keeps a waiting task from firing. It is refused if the task has fired.
@@ -71,37 +52,7 @@ type DeleteTask struct {
 // Activity is empty: tasks belong to no activity.
 func (DeleteTask) Activity() ActivityID { return "" }
 
+func (DeleteTask) route() Route { return RouteDirect }
+
 // Validate implements Command.
 func (c DeleteTask) Validate() error { return CheckID("taskId", c.TaskID) }
-
-func (c DeleteTask) prepare(l *loader) { l.task(c.TaskID) }
-
-func (c DeleteTask) decide(b *Batch) Result {
-	switch task := loaded(b.State.Tasks, c.TaskID); {
-	case task == nil:
-		return refused(TaskNotFound)
-	case task.Status == TaskFired:
-		return refused(TaskHasFired)
-	case task.Status == TaskWaiting:
-		b.endTask(task, TaskDeleted)
-	}
-	return applied
-}
-
-func (b *Batch) endTask(task *Task, status TaskStatus) {
-	task.Status, task.EndedAt, task.WakeAt = status, b.State.Now, 0
-	b.touchTask(task)
-}
-
-func (b *Batch) touchTask(task *Task) {
-	task.Version++
-	b.changes.Tasks.update(task)
-}
-
-func (t *Task) deadline() Deadline    { return Deadline{At: t.WakeAt} }
-func (t *Task) prepareExpiry(*loader) {}
-
-func (t *Task) expire(b *Batch) {
-	b.endTask(t, TaskFired)
-	b.announce(Event{Type: EventTaskDue, Task: t})
-}

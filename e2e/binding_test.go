@@ -17,6 +17,7 @@ import (
 	"github.com/pintuan-go/pintuan/e2e/rig"
 	"github.com/pintuan-go/pintuan/internal/stacktest"
 	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/store/sqlite"
 )
 
 // forgetting returns the fleet's options without one variable.
@@ -56,7 +57,7 @@ func TestEmbeddedConsumerBindsANewPairAndRefusesAnotherDatabasesLog(t *testing.T
 	defer log.Close()
 	check(t, log.Migrate(t.Context()))
 	run := func(ctx context.Context) error {
-		db := must(store.Open(ctx, store.Config{File: t.TempDir() + "/db"}))(t)
+		db := must(store.Open(ctx, store.Config{File: sqlite.File(t.TempDir() + "/db")}))(t)
 		defer db.Close()
 		check(t, db.Migrate(ctx))
 		return must(consumer.New(consumer.Config{Store: db, Log: log}))(t).Run(ctx)

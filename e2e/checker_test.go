@@ -11,10 +11,10 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// checker holds a finished sale's ledger against what the buyers were told.
+// checker holds what a finished sale has stored against what the buyers were told.
 type checker struct {
 	faults
-	*ledger
+	*stored
 }
 
 // checkOutcomes: each request has one outcome, which is the one that every answer gave.
@@ -157,7 +157,7 @@ func (o *orderRow) story() []string {
 }
 
 // fates counts how orders, groups and payments ended.
-func (l *ledger) fates() map[string]int {
+func (l *stored) fates() map[string]int {
 	fates := map[string]int{}
 	for _, order := range l.orders {
 		fates[cmp.Or(order.reason, order.status)]++

@@ -14,8 +14,11 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/broker/kafka"
 	"github.com/pintuan-go/pintuan/e2e/rig"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/internal/stacktest"
+	"github.com/pintuan-go/pintuan/internal/tablelog"
 	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/store/sqlite"
 )
 
 const (
@@ -104,8 +107,8 @@ func newEmbedded(t *testing.T, flags ...string) *deployment {
 	file := filepath.Join(dir, "pintuan.db")
 	must(os.Stat(file))(t)
 	d.db = must(sql.Open("sqlite", "file:"+file+"?_pragma=busy_timeout(10000)&_pragma=query_only(1)"))(t)
-	data := must(store.Open(t.Context(), store.Config{File: file}))(t)
-	log := store.NewLog(data)
+	data := must(store.Open(t.Context(), store.Config{File: sqlite.File(file)}))(t)
+	log := tablelog.New(ledger.Of(data))
 	t.Cleanup(func() { _, _, _ = log.Close(), data.Close(), d.db.Close() })
 	d.readThrough(log, d.tableEnds)
 	return d

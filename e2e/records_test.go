@@ -79,9 +79,9 @@ func TestStalledRecordSurvivesAKillThoughALaterOneIsDone(t *testing.T) {
 	f.awaitCaughtUp()
 
 	// A locked row would only have its activity's commands parked.
-	rival := must(f.db.Conn(t.Context()))(t)
-	defer rival.Close()
-	must(rival.ExecContext(t.Context(), "LOCK TABLES products WRITE"))(t)
+	other := must(f.db.Conn(t.Context()))(t)
+	defer other.Close()
+	must(other.ExecContext(t.Context(), "LOCK TABLES products WRITE"))(t)
 	f.writeRaw(0, "sale", rawRequest(t, 5), rawRequest(t, 6), rawRequest(t, 7), rawRequest(t, 8), rawRequest(t, 9), "record 10")
 	parked := func() int64 { return f.number("SELECT COUNT(*) FROM parked_messages") }
 	eventually(t, "record 10 is parked", func() bool { return parked() == 1 })
@@ -92,7 +92,7 @@ func TestStalledRecordSurvivesAKillThoughALaterOneIsDone(t *testing.T) {
 	if at := f.committed(broker.OrderLane)[0]; at != 4 || f.order("5") != nil {
 		t.Fatalf("at the kill the offset is %d and order 5 is %v; want 4, and none", at, f.order("5"))
 	}
-	must(rival.ExecContext(t.Context(), "UNLOCK TABLES"))(t)
+	must(other.ExecContext(t.Context(), "UNLOCK TABLES"))(t)
 
 	f.startConsumers(1)
 	f.wantEachPlacedOnce(9)
@@ -109,7 +109,7 @@ func rawRequest(t *testing.T, number int) string {
 func (f *fleet) wantEachPlacedOnce(count int) {
 	f.t.Helper()
 	f.awaitCaughtUp()
-	books := &checker{faults{T: f.t}, f.readLedger()}
+	books := &checker{faults{T: f.t}, f.readStored()}
 	for number := 1; number <= count; number++ {
 		books.checkStory(fmt.Sprint("order/", number), []string{"placed"}, "unpaid", "", price)
 	}

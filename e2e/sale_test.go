@@ -61,7 +61,7 @@ func (c *crowd) awaitPayments() {
 }
 
 func (c *crowd) checkSale() {
-	books := &checker{faults{T: c.t}, c.readLedger()}
+	books := &checker{faults{T: c.t}, c.readStored()}
 	queued := c.queued()
 	books.unless(queued >= int64(len(c.visits))*11/10, "the log has %d requests, so a tenth were not sent twice", queued)
 	books.unless(c.number("SELECT COUNT(*) FROM parked_messages") == 0, "records were parked")

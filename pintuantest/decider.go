@@ -6,6 +6,8 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/engine"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -16,7 +18,7 @@ type decider struct {
 	events *eventLane
 
 	mu     sync.Mutex
-	queue  []domain.Request
+	queue  []engine.Request
 	paused bool
 }
 
@@ -24,10 +26,10 @@ func (d *decider) submit(ctx context.Context, commands []domain.Command) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, command := range commands {
-		d.queue = append(d.queue, domain.Request{Command: command, QueuedAt: d.now()})
+		d.queue = append(d.queue, engine.Request{Command: command, QueuedAt: d.now()})
 	}
 	for !d.paused && len(d.queue) > 0 {
-		changes, err := d.store.Apply(ctx, d.queue[:1])
+		changes, err := ledger.Of(d.store).Apply(ctx, d.queue[:1])
 		if err != nil {
 			return err
 		}
@@ -43,11 +45,11 @@ func (d *decider) submit(ctx context.Context, commands []domain.Command) error {
 // relay drops the wake-ups, since Advance reads the deadlines from the rows.
 func (d *decider) relay(ctx context.Context) error {
 	for {
-		events, err := d.store.RelayEvents(ctx, d.events.append)
+		events, err := ledger.Of(d.store).RelayEvents(ctx, d.events.append)
 		if err != nil {
 			return err
 		}
-		wakeups, err := d.store.RelayWakeups(ctx, func(context.Context, domain.Time, []broker.Wakeup) error { return nil })
+		wakeups, err := ledger.Of(d.store).RelayWakeups(ctx, func(context.Context, domain.Time, []broker.Wakeup) error { return nil })
 		if err != nil || !events && !wakeups {
 			return err
 		}
@@ -57,7 +59,7 @@ func (d *decider) relay(ctx context.Context) error {
 // expire goes through the queue, as a real timeout does, and so stands behind earlier payments.
 func (d *decider) expire(ctx context.Context) error {
 	now := d.now()
-	overdue, err := d.store.Overdue(ctx, now)
+	overdue, err := ledger.Of(d.store).Overdue(ctx, now)
 	if err != nil {
 		return err
 	}

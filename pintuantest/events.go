@@ -92,7 +92,7 @@ func (l *eventLane) consume(ctx context.Context, name string, work func(context.
 }
 
 // deliver releases the records one by one, each once the running and the named groups
-// have committed the one before. It releases none afterwards, and tells whether there were any.
+// have committed the one before. It releases none afterwards, and reports whether there were any.
 func (l *eventLane) deliver(named []string) (found bool, err error) {
 	defer l.update(func() { l.released = 0 })
 	for more := true; more; found = found || more {

@@ -15,8 +15,11 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/audit"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/producer"
 	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/store/sqlite"
 )
 
 // TB is the part of testing.TB that a Pipeline uses.
@@ -50,7 +53,7 @@ func New(t TB) *Pipeline {
 	dir, err := os.MkdirTemp("", "pintuantest-")
 	p.check(err)
 	t.Cleanup(func() { p.report(os.RemoveAll(dir)) })
-	p.Store, err = store.Open(ctx, store.Config{File: filepath.Join(dir, "pintuan.db"), Clock: p.Now})
+	p.Store, err = store.Open(ctx, store.Config{File: sqlite.File(filepath.Join(dir, "pintuan.db")), Clock: p.Now})
 	p.check(err)
 	t.Cleanup(func() { p.report(p.Store.Close()) })
 	p.check(p.Store.Migrate(ctx))
@@ -80,7 +83,7 @@ func (p *Pipeline) audit() {
 	p.report(p.Producer.Close(ctx))
 	p.report(p.Log.decider.setPaused(ctx, false))
 	p.report(p.Log.decider.expire(ctx))
-	_, err := p.Store.Audit(ctx, 0, func(violation domain.Violation) { p.t.Errorf("pintuantest: audit: %v", violation) })
+	_, err := audit.Run(ctx, ledger.Of(p.Store).DB, 0, func(violation audit.Violation) { p.t.Errorf("pintuantest: audit: %v", violation) })
 	p.report(err)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/subscriber"
 )
 
@@ -50,7 +51,7 @@ func (p *Pipeline) Advance(d time.Duration) {
 	end := p.Now().Add(domain.DurationOf(d))
 	for p.Settle(); p.Now() < end; p.Settle() {
 		next := end
-		p.check(p.Store.Deadlines(context.Background(), 0, end, func(deadline domain.Deadline) {
+		p.check(ledger.Of(p.Store).Deadlines(context.Background(), 0, end, func(deadline domain.Deadline) {
 			if deadline.At > p.Now() {
 				next = min(next, deadline.At)
 			}

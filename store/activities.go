@@ -9,6 +9,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
+	"github.com/pintuan-go/pintuan/internal/tables"
 )
 
 // ReasonSample is how many of the latest orders in a status are counted by reason. No index has
@@ -34,70 +36,70 @@ type ReasonCount struct {
 }
 
 var (
-	activitiesByID = ordering[domain.Activity]{id: "activity_id", placeOf: func(a *domain.Activity) place {
-		return place{ID: string(a.ActivityID)}
+	activitiesByID = sqldb.Ordering[domain.Activity]{ID: "activity_id", PlaceOf: func(a *domain.Activity) sqldb.Place {
+		return sqldb.Place{ID: string(a.ActivityID)}
 	}}
-	activitiesByEnd = ordering[domain.Activity]{at: "ends_at", id: "activity_id", placeOf: func(a *domain.Activity) place {
-		return place{At: int64(a.Settings.EndsAt), ID: string(a.ActivityID)}
+	activitiesByEnd = sqldb.Ordering[domain.Activity]{At: "ends_at", ID: "activity_id", PlaceOf: func(a *domain.Activity) sqldb.Place {
+		return sqldb.Place{At: int64(a.Settings.EndsAt), ID: string(a.ActivityID)}
 	}}
 )
 
 // Activities lists the activities by id, each with what remains of its items.
 func (s *Store) Activities(ctx context.Context, paging Paging) (Page[domain.ActivityView], error) {
-	return s.listActivities(ctx, activitiesByID, paging, func(view session) (*gorm.DB, error) {
-		return view.from(activitiesTable.name, primaryKey).Where("activity_id > ?", noActivity), nil
+	return s.listActivities(ctx, activitiesByID, paging, func(view sqldb.Session) (*gorm.DB, error) {
+		return view.From(tables.Activities.Name, sqldb.PrimaryKey).Where("activity_id > ?", tables.NoActivity), nil
 	})
 }
 
 // CurrentActivities is Activities for those that have not ended, the first to end first.
 func (s *Store) CurrentActivities(ctx context.Context, paging Paging) (Page[domain.ActivityView], error) {
-	return s.listActivities(ctx, activitiesByEnd, paging, func(view session) (*gorm.DB, error) {
-		now, err := view.now()
-		return view.from(activitiesTable.name, "activities_by_end").Where("ends_at > ?", now), err
+	return s.listActivities(ctx, activitiesByEnd, paging, func(view sqldb.Session) (*gorm.DB, error) {
+		now, err := view.Now()
+		return view.From(tables.Activities.Name, "activities_by_end").Where("ends_at > ?", now), err
 	})
 }
 
-func (s *Store) listActivities(ctx context.Context, order ordering[domain.Activity], paging Paging, choose func(session) (*gorm.DB, error)) (Page[domain.ActivityView], error) {
-	return inSnapshot(ctx, s, func(view session) (Page[domain.ActivityView], error) {
+func (s *Store) listActivities(ctx context.Context, order sqldb.Ordering[domain.Activity], paging Paging, choose func(sqldb.Session) (*gorm.DB, error)) (Page[domain.ActivityView], error) {
+	return sqldb.Query(ctx, s.db.Snapshot, func(view sqldb.Session) (Page[domain.ActivityView], error) {
 		chosen, err := choose(view)
 		if err != nil {
 			return Page[domain.ActivityView]{}, err
 		}
-		page, err := order.page(view, activitiesTable, paging, chosen)
+		page, err := order.Page(view, tables.Activities, paging, chosen)
 		if err != nil {
 			return Page[domain.ActivityView]{}, err
 		}
-		views, err := view.viewsOf(page.Items)
-		items := mapped(page.Items, func(a *domain.Activity) *domain.ActivityView { return views[a.ActivityID] })
-		return Page[domain.ActivityView]{items, page.Damaged, page.NextCursor}, err
+		views, err := viewsOf(view, page.Items)
+		items := sqldb.Map(page.Items, func(a *domain.Activity) *domain.ActivityView { return views[a.ActivityID] })
+		return Page[domain.ActivityView]{Items: items, Damaged: page.Damaged, NextCursor: page.NextCursor}, err
 	})
 }
 
 // ActivityStats counts in one snapshot. It reads an index entry for each of the activity's orders, so do not poll it uncached.
 func (s *Store) ActivityStats(ctx context.Context, id domain.ActivityID) (*ActivityStats, error) {
-	if id == noActivity {
+	if id == tables.NoActivity {
 		return nil, ErrNotFound
 	}
-	return inSnapshot(ctx, s, func(view session) (*ActivityStats, error) {
-		activity, err := only(readKeys(view, activitiesTable, []domain.ActivityID{id}))
+	return sqldb.Query(ctx, s.db.Snapshot, func(view sqldb.Session) (*ActivityStats, error) {
+		activity, err := sqldb.First(sqldb.ReadKeys(view, tables.Activities, []domain.ActivityID{id}))
 		if err != nil {
 			return nil, err
 		}
 		stats := &ActivityStats{Taken: activity.Taken}
-		return stats, inTurn(
-			func() (err error) { stats.At, err = view.now(); return err },
-			func() (err error) { stats.Orders, err = view.countByStatus(id); return err },
-			func() (err error) { stats.Rejected, err = view.countByReason(id, domain.OrderRejected); return err },
-			func() (err error) { stats.Closed, err = view.countByReason(id, domain.OrderClosed); return err },
+		return stats, sqldb.RunAll(
+			func() (err error) { stats.At, err = view.Now(); return err },
+			func() (err error) { stats.Orders, err = countByStatus(view, id); return err },
+			func() (err error) { stats.Rejected, err = countByReason(view, id, domain.OrderRejected); return err },
+			func() (err error) { stats.Closed, err = countByReason(view, id, domain.OrderClosed); return err },
 		)
 	})
 }
 
-func (s session) countByStatus(activity domain.ActivityID) (map[domain.OrderStatus]int64, error) {
+func countByStatus(s sqldb.Session, activity domain.ActivityID) (map[domain.OrderStatus]int64, error) {
 	counts := map[domain.OrderStatus]int64{}
 	for _, status := range domain.OrderStatuses() {
 		var count int64
-		if err := s.ordersIn(status).Where("activity_id = ?", activity).Count(&count).Error; err != nil {
+		if err := tables.OrdersIn(s, status).Where("activity_id = ?", activity).Count(&count).Error; err != nil {
 			return nil, err
 		}
 		counts[status] = count
@@ -105,9 +107,9 @@ func (s session) countByStatus(activity domain.ActivityID) (map[domain.OrderStat
 	return counts, nil
 }
 
-func (s session) countByReason(activity domain.ActivityID, status domain.OrderStatus) (counts []ReasonCount, err error) {
-	latest := s.ordersIn(status).Where("activity_id = ?", activity).Select("reason").Order("placed_at DESC").Limit(ReasonSample)
-	err = eachRow(s.db.Raw("SELECT reason, COUNT(*) FROM (?) AS latest GROUP BY reason", latest), func(rows *sql.Rows) error {
+func countByReason(s sqldb.Session, activity domain.ActivityID, status domain.OrderStatus) (counts []ReasonCount, err error) {
+	latest := tables.OrdersIn(s, status).Where("activity_id = ?", activity).Select("reason").Order("placed_at DESC").Limit(ReasonSample)
+	err = sqldb.EachRow(s.Gorm.Raw("SELECT reason, COUNT(*) FROM (?) AS latest GROUP BY reason", latest), func(rows *sql.Rows) error {
 		var count ReasonCount
 		err := rows.Scan(&count.Reason, &count.Orders)
 		counts = append(counts, count)

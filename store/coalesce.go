@@ -5,6 +5,8 @@ import (
 	"maps"
 	"sync"
 	"time"
+
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 )
 
 // coalescer serves a crowd of look-ups with one query at a time. A caller joins
@@ -75,8 +77,8 @@ func (c *coalescer[K, V]) run() {
 	for c.wanted() {
 		time.Sleep(time.Until(c.restUntil))
 		taken := c.take()
-		ctx, cancel := context.WithTimeout(context.Background(), transactionTimeout)
-		taken.err = isolateBadRows(taken.keys, func(keys []K) error {
+		ctx, cancel := context.WithTimeout(context.Background(), sqldb.Timeout)
+		taken.err = sqldb.IsolateBadRows(taken.keys, func(keys []K) error {
 			found, err := c.query(ctx, keys)
 			maps.Copy(taken.found, found)
 			return err
@@ -87,7 +89,7 @@ func (c *coalescer[K, V]) run() {
 	}
 }
 
-// wanted tells whether any look-ups have gathered. If not, the goroutine must end.
+// wanted reports whether any look-ups have gathered. If not, the goroutine must end.
 func (c *coalescer[K, V]) wanted() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -6,6 +6,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
+	"github.com/pintuan-go/pintuan/internal/tables"
 )
 
 // OrderFilter chooses a list of orders. Set either UserID or AllUsers.
@@ -29,53 +31,36 @@ func (f OrderFilter) validate() error {
 	return domain.CheckOptionalChoice("status", f.Status, domain.OrderStatuses())
 }
 
-var (
-	newestOrders = ordering[domain.Order]{at: "placed_at", id: "order_id", descending: true, placeOf: func(o *domain.Order) place {
-		return place{At: int64(o.PlacedAt), ID: string(o.OrderID)}
-	}}
-	ordersByActivity = ordering[domain.Order]{activity: "activity_id", at: "placed_at", id: "order_id", descending: true, placeOf: func(o *domain.Order) place {
-		return place{Activity: o.ActivityID, At: int64(o.PlacedAt), ID: string(o.OrderID)}
-	}}
-	oldestRefunds = ordering[domain.Refund]{at: "created_at", id: "refund_id", placeOf: func(r *domain.Refund) place {
-		return place{At: int64(r.CreatedAt), ID: string(r.RefundID)}
-	}}
-	// listingOrder is that of domain.CompareListed.
-	listingOrder = ordering[domain.Group]{rank: "seats_to_pay", at: "ends_at", id: "group_id", placeOf: func(g *domain.Group) place {
-		return place{Rank: g.SeatsToPay(), At: int64(g.EndsAt), ID: string(g.GroupID)}
-	}}
-	soonestTasks = ordering[domain.Task]{at: "due_at", id: "task_id", placeOf: func(t *domain.Task) place {
-		return place{At: int64(t.WakeAt), ID: string(t.TaskID)}
-	}}
-)
-
 // Orders lists orders, rejected ones too, newest first. For all users and no one activity, it goes activity by activity.
 func (s *Store) Orders(ctx context.Context, filter OrderFilter, paging Paging) (Page[domain.Order], error) {
 	if err := filter.validate(); err != nil {
 		return Page[domain.Order]{}, err
 	}
-	order := newestOrders
+	order := tables.NewestOrders
 	if filter.AllUsers && filter.ActivityID == "" {
-		order = ordersByActivity
+		order = tables.OrdersByActivity
 	}
-	order = order.filteredBy(string(filter.UserID), string(filter.ActivityID), string(filter.Status))
-	return inSnapshot(ctx, s, func(view session) (page Page[domain.Order], err error) {
+	order = order.FilteredBy(string(filter.UserID), string(filter.ActivityID), string(filter.Status))
+	return sqldb.Query(ctx, s.db.Snapshot, func(view sqldb.Session) (page Page[domain.Order], err error) {
 		queries, err := filter.queries(view, paging)
 		if err != nil {
 			return page, err
 		}
-		page, err = order.page(view, ordersTable, paging, queries...)
-		page.Items, err = view.withMoney(page.Items, err)
+		if page, err = order.Page(view, tables.Orders, paging, queries...); err != nil {
+			return page, err
+		}
+		page.Items, err = tables.WithMoney(view, page.Items)
 		return page, err
 	})
 }
 
 // queries are each in the list's order in an index.
-func (f OrderFilter) queries(s session, paging Paging) ([]*gorm.DB, error) {
+func (f OrderFilter) queries(s sqldb.Session, paging Paging) ([]*gorm.DB, error) {
 	if !f.AllUsers {
 		return f.userQueries(s, paging)
 	}
-	return mapped(oneOrAll(f.Status, domain.OrderStatuses()), func(status domain.OrderStatus) *gorm.DB {
-		return f.inActivity(s.ordersIn(status))
+	return sqldb.Map(sqldb.OneOrAll(f.Status, domain.OrderStatuses()), func(status domain.OrderStatus) *gorm.DB {
+		return f.inActivity(tables.OrdersIn(s, status))
 	}), nil
 }
 
@@ -86,41 +71,29 @@ func (f OrderFilter) inActivity(query *gorm.DB) *gorm.DB {
 	return query.Where("activity_id = ?", f.ActivityID)
 }
 
-func oneOrAll[S ~string](one S, all []S) []S {
-	if one == "" {
-		return all
-	}
-	return []S{one}
-}
-
 // Refunds lists the refunds in a status, or in all if it is empty, oldest first.
 func (s *Store) Refunds(ctx context.Context, status domain.RefundStatus, paging Paging) (Page[domain.Refund], error) {
 	if err := domain.CheckOptionalChoice("status", status, domain.RefundStatuses()); err != nil {
 		return Page[domain.Refund]{}, err
 	}
-	return inSnapshot(ctx, s, func(view session) (Page[domain.Refund], error) {
-		queries := mapped(oneOrAll(status, domain.RefundStatuses()), view.refundsIn)
-		return oldestRefunds.filteredBy(string(status)).page(view, refundsTable, paging, queries...)
+	return sqldb.Query(ctx, s.db.Snapshot, func(view sqldb.Session) (Page[domain.Refund], error) {
+		queries := sqldb.Map(sqldb.OneOrAll(status, domain.RefundStatuses()), func(status domain.RefundStatus) *gorm.DB { return tables.RefundsIn(view, status) })
+		return tables.OldestRefunds.FilteredBy(string(status)).Page(view, tables.Refunds, paging, queries...)
 	})
 }
 
 // JoinableGroups lists an activity's open groups that have a free seat and a paid member, the closest to forming first.
 func (s *Store) JoinableGroups(ctx context.Context, activity domain.ActivityID, paging Paging) (Page[domain.Group], error) {
-	reading := s.session(ctx, s.lister)
-	now, err := reading.now()
+	reading := s.db.Lister(ctx)
+	now, err := reading.Now()
 	if err != nil {
 		return Page[domain.Group]{}, err
 	}
-	return listingOrder.filteredBy(string(activity)).page(reading, groupsTable, paging, reading.listedGroups(activity, now))
-}
-
-// listedGroups puts no bound on seats_to_pay, because SQLite would seek to that and not to a cursor.
-func (s session) listedGroups(activity domain.ActivityID, now domain.Time) *gorm.DB {
-	return s.from(groupsTable.name, "buy_groups_by_listing").Where("activity_id = ? AND seats_to_pay IS NOT NULL AND ends_at > ?", activity, now)
+	return tables.ClosestGroups.FilteredBy(string(activity)).Page(reading, tables.Groups, paging, tables.ListedGroups(reading, activity, now))
 }
 
 // WaitingTasks lists the tasks that have neither fired nor been deleted, the soonest first.
 func (s *Store) WaitingTasks(ctx context.Context, paging Paging) (Page[domain.Task], error) {
-	reading := s.session(ctx, s.lister)
-	return soonestTasks.page(reading, tasksTable, paging, reading.from(tasksTable.name, "tasks_by_due").Where("due_at IS NOT NULL"))
+	reading := s.db.Lister(ctx)
+	return tables.SoonestTasks.Page(reading, tables.Tasks, paging, reading.From(tables.Tasks.Name, "tasks_by_due").Where("due_at IS NOT NULL"))
 }

@@ -1,6 +1,7 @@
-package store
+package store_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -8,14 +9,19 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/dbtest"
+	"github.com/pintuan-go/pintuan/internal/engine"
 	"github.com/pintuan-go/pintuan/internal/scenario"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
+	"github.com/pintuan-go/pintuan/internal/tables"
+	"github.com/pintuan-go/pintuan/store"
 )
 
 const planPage = 20
 
 // fill gives each table rows with long runs of equal times. The user bo has 50 of the orders.
-func (s shop) fill(rows int) {
-	var all domain.Changes
+func fill(s dbtest.Shop, rows int) {
+	var all engine.Changes
 	for i := range rows {
 		id, at := fmt.Sprint(i), scenario.Start.Add(domain.Duration(1+i/(rows/4)))
 		activity, user := []domain.ActivityID{"sale", "sale", "other"}[i%3], domain.UserID(id)
@@ -32,7 +38,10 @@ func (s shop) fill(rows int) {
 			GroupID: domain.GroupID(id), ActivityID: activity, Status: domain.GroupOpen, Size: 2 + i%5, SeatsLeft: 1, EndsAt: at, Members: []domain.Member{{Paid: i%2 == 0}},
 		})
 	}
-	check(s.T, s.store.session(s.Context(), s.store.writer).within(func(tx session) error { return tx.exec(tx.writes(domain.NewBatch(nil), &all)) }, nil))
+	dbtest.Check(s.T, s.Ledger.DB.Transact(s.Context(), func(tx sqldb.Session) error {
+		return errors.Join(tables.Orders.Insert(tx, all.Orders.Inserted), tables.Payments.Insert(tx, all.Payments.Inserted),
+			tables.Refunds.Insert(tx, all.Refunds.Inserted), tables.Tasks.Insert(tx, all.Tasks.Inserted), tables.Groups.Insert(tx, all.Groups.Inserted))
+	}))
 }
 
 // cost is what a look-up may take: how many rows on MySQL, and which plans on SQLite.
@@ -44,47 +53,45 @@ type cost struct {
 }
 
 func TestLookUpsAndPagesAreServedByAnIndex(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, create database) {
-		s := newShop(t, create(t))
-		// SQLite has no statistics here, so its plans do not depend on the number of rows.
-		rows, expect := 600, s.expectPlans
-		if s.store.dialect.isServer() {
-			rows, expect = 20000, s.expectReads
+	t.Parallel()
+	s := newWatchedShop(t)
+	// SQLite has no statistics here, so its plans do not depend on the number of rows.
+	rows, expect := 600, expectPlans
+	if s.Ledger.DB.Dialect.IsServer() {
+		rows, expect = 20000, expectReads
+	}
+	fill(s, rows)
+	lists := map[cost]list{
+		{name: "groups", rows: 2 * planPage}: groups(s), {name: "tasks", rows: 2 * planPage}: tasks(s),
+		{name: "refunds", rows: 3 * planPage}: refunds(s, ""), {name: "due refunds", rows: 2 * planPage}: refunds(s, domain.RefundDue),
+	}
+	for _, filter := range everyOrderFilter(domain.OrderPaid) {
+		// An order takes two more reads each for its payment and its refund.
+		lists[cost{name: fmt.Sprint("orders ", filter), rows: 10 * planPage}] = orders(s, filter)
+	}
+	for limit, read := range lists {
+		for _, cursor := range cursors(s, read, rows) {
+			limit.resumes = cursor != ""
+			expect(s, limit, func() error { _, _, err := read(store.Paging{Cursor: cursor, Limit: planPage}); return err })
 		}
-		s.fill(rows)
-		s.readOnOneConnection()
-		lists := map[cost]list{
-			{name: "groups", rows: 2 * planPage}: s.groups(), {name: "tasks", rows: 2 * planPage}: s.tasks(),
-			{name: "refunds", rows: 3 * planPage}: s.refunds(""), {name: "due refunds", rows: 2 * planPage}: s.refunds(domain.RefundDue),
-		}
-		for _, filter := range everyOrderFilter(domain.OrderPaid) {
-			// An order takes two more reads each for its payment and its refund.
-			lists[cost{name: fmt.Sprint("orders ", filter), rows: 10 * planPage}] = s.orders(filter)
-		}
-		for limit, read := range lists {
-			for _, cursor := range s.cursors(read, rows) {
-				limit.resumes = cursor != ""
-				expect(limit, func() error { _, _, err := read(Paging{cursor, planPage}); return err })
-			}
-		}
-		for name, lookUp := range map[string]func() error{
-			"payment": func() error { _, err := s.store.Payment(t.Context(), "300"); return err },
-			"order":   func() error { _, err := s.store.Order(t.Context(), "300"); return err },
-			"refund":  func() error { _, err := s.store.Refund(t.Context(), "300"); return err },
-			"group":   func() error { _, err := s.store.Group(t.Context(), "300"); return err },
-			"task":    func() error { _, err := s.store.Task(t.Context(), "300"); return err },
-		} {
-			expect(cost{name: name, rows: 10}, lookUp)
-		}
-	})
+	}
+	for name, lookUp := range map[string]func() error{
+		"payment": func() error { _, err := s.Store.Payment(t.Context(), "300"); return err },
+		"order":   func() error { _, err := s.Store.Order(t.Context(), "300"); return err },
+		"refund":  func() error { _, err := s.Store.Refund(t.Context(), "300"); return err },
+		"group":   func() error { _, err := s.Store.Group(t.Context(), "300"); return err },
+		"task":    func() error { _, err := s.Store.Task(t.Context(), "300"); return err },
+	} {
+		expect(s, cost{name: name, rows: 10}, lookUp)
+	}
 }
 
 // cursors has the first page's, and up to three from ever deeper in the list.
-func (s shop) cursors(read list, rows int) []string {
+func cursors(s dbtest.Shop, read list, rows int) []string {
 	cursors := []string{""}
 	for _, limit := range []int{5, rows / 20, rows / 20} {
-		_, next, err := read(Paging{cursors[len(cursors)-1], limit})
-		check(s.T, err)
+		_, next, err := read(store.Paging{Cursor: cursors[len(cursors)-1], Limit: limit})
+		dbtest.Check(s.T, err)
 		if next != "" {
 			cursors = append(cursors, next)
 		}
@@ -92,47 +99,44 @@ func (s shop) cursors(read list, rows int) []string {
 	return cursors
 }
 
-// readOnOneConnection sends lists and look-ups alike to where the test watches.
-func (s shop) readOnOneConnection() {
-	s.store.lister = s.store.reader
-	s.store.pools.reader.SetMaxOpenConns(1)
-}
-
-func (s shop) expectReads(limit cost, lookUp func() error) {
-	before := s.handlerReads()
-	check(s.T, lookUp())
-	if reads := s.handlerReads() - before; reads < 1 || reads > limit.rows {
+func expectReads(s dbtest.Shop, limit cost, lookUp func() error) {
+	before := handlerReads(s)
+	dbtest.Check(s.T, lookUp())
+	if reads := handlerReads(s) - before; reads < 1 || reads > limit.rows {
 		s.Errorf("%+v read %d rows", limit, reads)
 	}
 }
 
 // handlerReads is how many rows and index entries the one connection has read.
-func (s shop) handlerReads() (reads int) {
+func handlerReads(s dbtest.Shop) (reads int) {
 	var counters []struct {
 		Value int `gorm:"column:Value"`
 	}
-	check(s.T, s.store.reader.Raw("SHOW SESSION STATUS LIKE 'Handler_read%'").Scan(&counters).Error)
+	dbtest.Check(s.T, s.Ledger.DB.Reader(s.Context()).Gorm.Raw("SHOW SESSION STATUS LIKE 'Handler_read%'").Scan(&counters).Error)
 	for _, counter := range counters {
 		reads += counter.Value
 	}
 	return reads
 }
 
-func (s shop) expectPlans(limit cost, lookUp func() error) {
+func expectPlans(s dbtest.Shop, limit cost, lookUp func() error) {
 	var queries []string
-	callbacks := s.store.reader.Callback().Row()
-	name := fmt.Sprintf("record %p", &queries)
-	check(s.T, callbacks.After("gorm:row").Register(name, func(db *gorm.DB) {
-		queries = append(queries, db.Explain(db.Statement.SQL.String(), db.Statement.Vars...))
-	}))
-	check(s.T, lookUp())
-	check(s.T, callbacks.Remove(name))
+	name, sessions := fmt.Sprintf("record %p", &queries), []sqldb.Session{s.Ledger.DB.Reader(s.Context()), s.Ledger.DB.Lister(s.Context())}
+	for _, session := range sessions {
+		dbtest.Check(s.T, session.Gorm.Callback().Row().After("gorm:row").Register(name, func(db *gorm.DB) {
+			queries = append(queries, db.Explain(db.Statement.SQL.String(), db.Statement.Vars...))
+		}))
+	}
+	dbtest.Check(s.T, lookUp())
+	for _, session := range sessions {
+		dbtest.Check(s.T, session.Gorm.Callback().Row().Remove(name))
+	}
 	if len(queries) == 0 {
 		s.Errorf("%s ran no query", limit.name)
 	}
 	for _, query := range queries {
 		var steps []struct{ Detail string }
-		check(s.T, s.store.reader.Raw("EXPLAIN QUERY PLAN "+query).Scan(&steps).Error)
+		dbtest.Check(s.T, s.Ledger.DB.Reader(s.Context()).Gorm.Raw("EXPLAIN QUERY PLAN "+query).Scan(&steps).Error)
 		// A SELECT with no table of its own "scans" one constant row.
 		plan := strings.ReplaceAll(fmt.Sprint(steps), "{SCAN CONSTANT ROW}", "")
 		seeksCursor := strings.Contains(plan, ")>(") || strings.Contains(plan, ")<(")
@@ -141,4 +145,27 @@ func (s shop) expectPlans(limit cost, lookUp func() error) {
 			s.Errorf("%+v has the plan %s", limit, plan)
 		}
 	}
+}
+
+// oneReader sends lists and look-ups alike over one lasting connection, where a test can watch them.
+type oneReader struct{ sqldb.Source }
+
+func (o oneReader) Open() (sqldb.Dialect, sqldb.Pools, error) {
+	dialect, pools, err := o.Source.Open()
+	if err == nil {
+		err = pools.Lister.Close()
+		pools.Lister = pools.Reader
+		pools.Reader.SetMaxOpenConns(1)
+		pools.Reader.SetConnMaxLifetime(0)
+		pools.Reader.SetConnMaxIdleTime(0)
+	}
+	return dialect, pools, err
+}
+
+func newWatchedShop(t *testing.T) dbtest.Shop {
+	config := dbtest.NewDatabase(t)
+	if config.URL != "" {
+		config.File = sqldb.MySQL{URL: config.URL}
+	}
+	return dbtest.NewShop(t, store.Config{File: oneReader{config.File}})
 }

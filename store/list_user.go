@@ -7,6 +7,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
+	"github.com/pintuan-go/pintuan/internal/tables"
 )
 
 // userRange is one of a user's two ranges in orders_by_user, each of which is in time order.
@@ -33,15 +35,15 @@ func (f OrderFilter) userRanges() []userRange {
 
 // userQueries read the user's orders newest first, and stop at the end of the page. They
 // pass over those in another status or activity, since the index is sorted by neither.
-func (f OrderFilter) userQueries(s session, paging Paging) (queries []*gorm.DB, err error) {
+func (f OrderFilter) userQueries(s sqldb.Session, paging Paging) (queries []*gorm.DB, err error) {
 	for _, part := range f.userRanges() {
-		query := s.from(ordersTable.name, "orders_by_user").Where("user_id = ? AND "+part.condition, f.UserID)
+		query := s.From(tables.Orders.Name, "orders_by_user").Where("user_id = ? AND "+part.condition, f.UserID)
 		if f.Status != "" {
 			query = query.Where("status = ?", f.Status)
 		}
 		if f.ActivityID != "" {
 			// Only what the user placed while the activity took such orders needs reading.
-			span, err := s.placedSpan(f.ActivityID, part.statuses)
+			span, err := placedSpan(s, f.ActivityID, part.statuses)
 			if err != nil {
 				return nil, err
 			}
@@ -60,17 +62,17 @@ func (f OrderFilter) userQueries(s session, paging Paging) (queries []*gorm.DB, 
 type timeSpan struct{ Earliest, Latest domain.Time }
 
 // placedSpan returns when an activity's first and last orders in statuses were placed. It reads two index entries a status.
-func (s session) placedSpan(activity domain.ActivityID, statuses []domain.OrderStatus) (timeSpan, error) {
+func placedSpan(s sqldb.Session, activity domain.ActivityID, statuses []domain.OrderStatus) (timeSpan, error) {
 	var selects []string
 	var ends []any
 	for _, status := range statuses {
 		selects = append(selects, "SELECT (?) AS earliest, (?) AS latest")
 		for _, end := range []string{"MIN(placed_at)", "MAX(placed_at)"} {
-			ends = append(ends, s.ordersIn(status).Where("activity_id = ?", activity).Select(end))
+			ends = append(ends, tables.OrdersIn(s, status).Where("activity_id = ?", activity).Select(end))
 		}
 	}
 	var spans []timeSpan
-	err := s.db.Raw(strings.Join(selects, " UNION ALL "), ends...).Scan(&spans).Error
+	err := s.Gorm.Raw(strings.Join(selects, " UNION ALL "), ends...).Scan(&spans).Error
 	whole := timeSpan{Earliest: domain.LatestTime}
 	for _, span := range spans {
 		if span.Latest != 0 {

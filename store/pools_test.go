@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"context"
@@ -8,47 +8,58 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/dbtest"
+	"github.com/pintuan-go/pintuan/internal/export"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
+	"github.com/pintuan-go/pintuan/internal/tablelog"
+	"github.com/pintuan-go/pintuan/internal/webhook"
+	"github.com/pintuan-go/pintuan/store"
 )
 
-func errorOf[T any](_ T, err error) error { return err }
-
 // everyList has a call for each list, count, audit and export.
-func everyList(db *Store) []func(context.Context) error {
-	always := Period{To: 1 << 60}
+func everyList(db *store.Store) []func(context.Context) error {
+	always := sqldb.Period{To: 1 << 60}
 	return []func(context.Context) error{
-		func(ctx context.Context) error { return errorOf(db.Orders(ctx, OrderFilter{UserID: "ann"}, Paging{})) },
-		func(ctx context.Context) error { return errorOf(db.Refunds(ctx, "", Paging{})) },
-		func(ctx context.Context) error { return errorOf(db.JoinableGroups(ctx, "sale", Paging{})) },
-		func(ctx context.Context) error { return errorOf(db.WaitingTasks(ctx, Paging{})) },
-		func(ctx context.Context) error { return errorOf(db.Activities(ctx, Paging{})) },
-		func(ctx context.Context) error { return errorOf(db.ParkedMessages(ctx, "", Paging{})) },
-		func(ctx context.Context) error { return errorOf(db.ParkedDeliveries(ctx, Paging{})) },
-		func(ctx context.Context) error { return errorOf(db.ActivityStats(ctx, "sale")) },
-		func(ctx context.Context) error { return errorOf(db.Status(ctx)) },
-		func(ctx context.Context) error { return errorOf(violations(ctx, db, 0)) },
 		func(ctx context.Context) error {
-			return db.EachPayment(ctx, always, func(*domain.PaymentView) error { return nil })
+			return dbtest.ErrorOf(db.Orders(ctx, store.OrderFilter{UserID: "ann"}, store.Paging{}))
+		},
+		func(ctx context.Context) error { return dbtest.ErrorOf(db.Refunds(ctx, "", store.Paging{})) },
+		func(ctx context.Context) error { return dbtest.ErrorOf(db.JoinableGroups(ctx, "sale", store.Paging{})) },
+		func(ctx context.Context) error { return dbtest.ErrorOf(db.WaitingTasks(ctx, store.Paging{})) },
+		func(ctx context.Context) error { return dbtest.ErrorOf(db.Activities(ctx, store.Paging{})) },
+		func(ctx context.Context) error {
+			return dbtest.ErrorOf(ledger.Of(db).ParkedMessages(ctx, "", store.Paging{}))
 		},
 		func(ctx context.Context) error {
-			return db.EachRefund(ctx, always, func(*domain.Refund) error { return nil })
+			return dbtest.ErrorOf(webhook.DeliveriesOf(db).Parked(ctx, store.Paging{}))
+		},
+		func(ctx context.Context) error { return dbtest.ErrorOf(db.ActivityStats(ctx, "sale")) },
+		func(ctx context.Context) error { return dbtest.ErrorOf(ledger.Of(db).Status(ctx)) },
+		func(ctx context.Context) error { return dbtest.ErrorOf(dbtest.Violations(ctx, db, 0)) },
+		func(ctx context.Context) error {
+			return export.EachPayment(ctx, ledger.Of(db).DB, always, func(*domain.PaymentView) error { return nil })
 		},
 		func(ctx context.Context) error {
-			return db.EachOrder(ctx, always, domain.OrderStatuses(), func(*domain.Order) error { return nil })
+			return export.EachRefund(ctx, ledger.Of(db).DB, always, func(*domain.Refund) error { return nil })
+		},
+		func(ctx context.Context) error {
+			return export.EachOrder(ctx, ledger.Of(db).DB, always, domain.OrderStatuses(), func(*domain.Order) error { return nil })
 		},
 	}
 }
 
 func TestListsCannotStarvePayments(t *testing.T) {
-	onEachShop(t, func(s shop) {
-		s.run("stock delta=2", "activity", "place orderId=paid userId=ann", "pay orderId=paid", "place orderId=unpaid userId=bo")
-		db, pool := s.store, s.store.pools.lister
+	dbtest.WithShop(t, func(s dbtest.Shop) {
+		s.Do("stock delta=2", "activity", "place orderId=paid userId=ann", "pay orderId=paid", "place orderId=unpaid userId=bo")
+		db, pool := s.Store, s.Ledger.DB.Pools.Lister
 		ctx, cancel := context.WithTimeout(s.Context(), 30*time.Second)
 		var lists sync.WaitGroup
 		defer lists.Wait()
 		defer cancel()
 		for range pool.Stats().MaxOpenConnections {
 			taken, err := pool.Conn(ctx)
-			check(s.T, err)
+			dbtest.Check(s.T, err)
 			defer taken.Close()
 		}
 		for i, list := range everyList(db) {
@@ -61,14 +72,14 @@ func TestListsCannotStarvePayments(t *testing.T) {
 			}
 		}
 
-		s.run("pay orderId=unpaid")
-		check(s.T, errorOf(db.Order(ctx, "paid")))
-		check(s.T, errorOf(db.Payment(ctx, "pay-paid")))
-		check(s.T, errorOf(db.Activity(ctx, "sale")))
-		check(s.T, errorOf(db.Answers(ctx, []domain.OnceCommand{domain.Pay{PaymentID: "pay-unpaid", OrderID: "unpaid"}})))
-		check(s.T, errorOf(db.Overdue(ctx, s.sale.Now())))
-		check(s.T, errorOf(NewLog(db).Backlog(ctx, broker.OrderLane, "deciders")))
-		check(s.T, errorOf(drain(ctx, db)))
-		check(s.T, db.Check(ctx))
+		s.Do("pay orderId=unpaid")
+		dbtest.Check(s.T, dbtest.ErrorOf(db.Order(ctx, "paid")))
+		dbtest.Check(s.T, dbtest.ErrorOf(db.Payment(ctx, "pay-paid")))
+		dbtest.Check(s.T, dbtest.ErrorOf(db.Activity(ctx, "sale")))
+		dbtest.Check(s.T, dbtest.ErrorOf(db.Answers(ctx, []domain.OnceCommand{domain.Pay{PaymentID: "pay-unpaid", OrderID: "unpaid"}})))
+		dbtest.Check(s.T, dbtest.ErrorOf(s.Ledger.Overdue(ctx, s.Sale.Now())))
+		dbtest.Check(s.T, dbtest.ErrorOf(tablelog.New(s.Ledger).Backlog(ctx, broker.OrderLane, "deciders")))
+		dbtest.Check(s.T, dbtest.ErrorOf(dbtest.Drain(ctx, db)))
+		dbtest.Check(s.T, db.Check(ctx))
 	})
 }

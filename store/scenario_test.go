@@ -12,20 +12,23 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/dbtest"
 	"github.com/pintuan-go/pintuan/internal/export"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/internal/scenario"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 	"github.com/pintuan-go/pintuan/store"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in testdata")
 
 func TestStoreScenarios(t *testing.T) {
-	store.OnEachBackend(t, func(t *testing.T, open scenario.Open) {
-		scenario.TestScripts(t, "testdata", func(clock func() domain.Time) scenario.Backend {
-			backend := open(clock)
-			return &office{Backend: backend, db: store.Behind(backend)}
-		}, *update)
-	})
+	t.Parallel()
+	open := dbtest.Reusing(t, dbtest.NewDatabase(t))
+	scenario.TestScripts(t, "testdata", func(clock func() domain.Time) scenario.Backend {
+		backend := open(clock)
+		return &office{Backend: backend, db: backend.(dbtest.Backend).Store}
+	}, *update)
 }
 
 // office adds these steps. A list takes limit=N, and with the word next it sends the last cursor that any list gave.
@@ -101,9 +104,9 @@ func (o *office) export(ctx context.Context, _ *scenario.Sale, f scenario.Fields
 	from, fromErr := f.Time("from")
 	to, toErr := f.Time("to")
 	_, rejected := f["rejected"]
-	request := export.Request{Kind: export.Kind(f["kind"]), Period: store.Period{From: from, To: to}, Zone: time.FixedZone("", 8*3600), Rejected: rejected}
+	request := export.Request{Kind: export.Kind(f["kind"]), Period: sqldb.Period{From: from, To: to}, Zone: time.FixedZone("", 8*3600), Rejected: rejected}
 	var out strings.Builder
-	_, err := request.Write(ctx, o.db, &out)
+	_, err := request.Write(ctx, ledger.Of(o.db).DB, &out)
 	visible := strings.ReplaceAll(strings.TrimSuffix(out.String(), "\r\n"), "\uFEFF", "(BOM)")
 	return strings.Split(visible, "\r\n"), errors.Join(fromErr, toErr, err)
 }
@@ -115,6 +118,6 @@ func (o *office) purge(ctx context.Context, sale *scenario.Sale, f scenario.Fiel
 	}
 	sale.Forget(before)
 	total := 0
-	err = o.db.Purge(ctx, before, func(deleted int) error { total += deleted; return nil })
+	err = ledger.Of(o.db).Purge(ctx, before, func(deleted int) error { total += deleted; return nil })
 	return []string{fmt.Sprint("rows deleted: ", total)}, err
 }

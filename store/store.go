@@ -1,21 +1,15 @@
-// Package store keeps Pintuan's data in MySQL or SQLite, with one implementation
-// for both. It holds the batch transaction, the outbox, the queries, the audit
-// and a log in a table. The rules are in package domain.
+// Package store is Pintuan's database, as a shop's own program uses it: to set a sale
+// up, to look rows up and list them, and to wait for outcomes. It is MySQL or SQLite.
 package store
 
 import (
 	"context"
 	"crypto/tls"
-	"database/sql"
 	"errors"
-	"fmt"
-	"sync/atomic"
-	"time"
-
-	"gorm.io/gorm"
-	"gorm.io/gorm/logger"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 )
 
 // Config says which database to open. Set URL or File.
@@ -25,95 +19,51 @@ type Config struct {
 	// TLS is for a mysql+tls:// URL, and is an error with any other. By default the
 	// host name is verified against the system's roots.
 	TLS *tls.Config
-	// File is the path of a SQLite database, which is created if need be. It is used when URL is empty.
-	File string
+	// File is a SQLite database, such as sqlite.File("pintuan.db") from package store/sqlite. It is used when URL is empty.
+	File sqldb.Source
 	// Clock, if set, stands in for the database's clock. It is for tests.
 	Clock func() domain.Time
 }
 
+// ledgerHandle lets Pintuan's own packages reach the ledger, through no exported name.
+type ledgerHandle = ledger.Handle
+
 // Store is safe for concurrent use, and several processes may share one database.
 type Store struct {
-	dialect dialect
-	// writer runs transactions, under short timeouts. reader runs queries, so
-	// that a crowd of them never keeps a batch waiting for a connection.
-	writer, reader *gorm.DB
-	// lister runs lists, counts, audits and exports, so that however slow or many
-	// they are, the look-ups that payments and the consumer need find reader free.
-	lister *gorm.DB
-	// aside is for what must not queue for a connection: a batch that holds its locks, and a reader of the log that holds its lane.
-	aside    *gorm.DB
-	pools    pools
-	clock    func() domain.Time
-	partSize int
-
-	seen       seenPositions
-	metRivalAt atomic.Pointer[time.Time]
+	ledgerHandle
+	db *sqldb.DB
 
 	orders     coalescer[domain.OrderID, domain.Order]
 	activities coalescer[domain.ActivityID, domain.ActivityView]
 }
 
-type pools struct{ writer, reader, lister, aside *sql.DB }
-
 // Open connects. Its error is one line that names the server, and never the
 // password. Call Migrate or Check before anything else.
 func Open(ctx context.Context, config Config) (*Store, error) {
-	var (
-		s   = &Store{clock: config.Clock, partSize: partSize, seen: seenPositions{furthest: newPositions()}}
-		err error
-	)
-	s.orders.query, s.activities.query = s.readOrders, s.readActivities
-	switch {
-	case config.URL != "":
-		s.dialect, s.pools, err = openMySQL(config.URL, config.TLS)
-	case config.File != "":
-		s.dialect, s.pools, err = openSQLite(config.File)
-	default:
-		err = errors.New("store: set Config.URL or Config.File")
+	source := config.File
+	if config.URL != "" {
+		source = sqldb.MySQL{URL: config.URL, TLS: config.TLS}
 	}
+	if source == nil {
+		return nil, errors.New("store: set Config.URL or Config.File")
+	}
+	db, err := sqldb.Open(ctx, source, config.Clock)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.connect(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", s.dialect, explainLogin(s.dialect, err)), s.Close())
-	}
+	s := &Store{ledgerHandle: ledger.New(db), db: db}
+	s.orders.query, s.activities.query = ledger.Of(s).OrdersByID, s.readActivities
 	return s, nil
 }
 
-func (s *Store) connect(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
-	defer cancel()
-	// SQLite does not wait for a rival that is switching a new file to WAL.
-	if err := s.despiteRivals(ctx, func() error { return s.pools.writer.PingContext(ctx) }); err != nil {
-		return err
-	}
-	if s.writer, err = s.wrap(s.pools.writer); err != nil {
-		return err
-	}
-	if s.reader, err = s.wrap(s.pools.reader); err != nil {
-		return err
-	}
-	if s.lister, err = s.wrap(s.pools.lister); err != nil {
-		return err
-	}
-	s.aside, err = s.wrap(s.pools.aside)
-	return err
-}
-
-func (s *Store) wrap(pool *sql.DB) (*gorm.DB, error) {
-	return gorm.Open(s.dialect.gorm(pool), &gorm.Config{
-		SkipDefaultTransaction: true,
-		DisableAutomaticPing:   true,
-		Logger:                 logger.Discard,
-	})
-}
-
 // Close waits for the statements under way.
-func (s *Store) Close() error {
-	return errors.Join(s.pools.aside.Close(), s.pools.lister.Close(), s.pools.reader.Close(), s.pools.writer.Close())
-}
+func (s *Store) Close() error { return s.db.Close() }
+
+// Migrate brings the schema up to date. It is safe to repeat, and to run twice at once.
+func (s *Store) Migrate(ctx context.Context) error { return s.db.Migrate(ctx) }
+
+// Check fails unless the database answers, with the schema that this build knows. It changes nothing.
+func (s *Store) Check(ctx context.Context) error { return s.db.Check(ctx) }
 
 // Now reads the database's clock, which all deadlines are on.
-func (s *Store) Now(ctx context.Context) (domain.Time, error) {
-	return s.session(ctx, s.writer).now()
-}
+func (s *Store) Now(ctx context.Context) (domain.Time, error) { return s.db.Now(ctx) }

@@ -1,103 +1,58 @@
-package store
+package store_test
 
 import (
-	"bytes"
+	"fmt"
 	"net"
 	"strings"
 	"testing"
 
-	"github.com/pintuan-go/pintuan/broker"
-	"github.com/pintuan-go/pintuan/internal/scenario"
+	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/dbtest"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
+	"github.com/pintuan-go/pintuan/internal/tables"
+	"github.com/pintuan-go/pintuan/store"
 )
 
-func expectError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Fatalf("got %v, want an error with %q", err, want)
-	}
-}
-
 func TestMigratingAgainKeepsTheRows(t *testing.T) {
-	onEachShop(t, func(s shop) {
-		s.run("stock delta=1", "activity", "place orderId=a")
-		before := s.tables()
-		check(s.T, s.rival.Migrate(s.Context()))
-		same(s.T, "the rows", before, s.tables())
+	dbtest.WithShop(t, func(s dbtest.Shop) {
+		s.Do("stock delta=1", "activity", "place orderId=a")
+		before := s.Tables()
+		dbtest.Check(s.T, s.OtherStore.Migrate(s.Context()))
+		dbtest.Same(s.T, "the rows", before, s.Tables())
 	})
 }
 
 func TestProcessesMayOpenAndMigrateAtOnce(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, create database) {
-		for range 2 {
-			config := create(t)
-			atOnce(t, 4, func(int) error {
-				store, err := Open(t.Context(), config)
-				if err != nil {
-					return err
-				}
-				defer store.Close()
-				return store.Migrate(t.Context())
-			})
-		}
-	})
-}
-
-func TestCheckRefusesAMissingOrNewerSchema(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, create database) {
-		store := open(t, create(t))
-		expectError(t, store.Check(t.Context()), "run pintuan migrate")
-		expectError(t, store.Check(t.Context()), "has no schema")
-		check(t, store.Migrate(t.Context()))
-		check(t, store.Check(t.Context()))
-		check(t, store.writer.Exec("INSERT INTO "+versionTable+" (version_id, is_applied) VALUES (999, 1)").Error)
-		expectError(t, store.Check(t.Context()), "newer release")
-		expectError(t, store.Migrate(t.Context()), "newer release")
-	})
-}
-
-func TestParkedRecordKeepsItsBytesAndIsParkedOnce(t *testing.T) {
-	for name, record := range map[string]broker.Record{
-		"binary": {Key: []byte{0xff, 0}, Value: []byte("\x00\xff'\\"), Time: 5, Position: broker.Position{Partition: 3, Offset: 1 << 40}},
-		"empty":  {},
-		"large":  {Value: bytes.Repeat([]byte{0}, 2<<20)},
-	} {
-		t.Run(name, func(t *testing.T) {
-			onEachShop(t, func(s shop) {
-				for range 2 {
-					_, err := s.store.Park(s.Context(), []*Parked{{Lane: broker.OrderLane, Record: record, Problem: "not JSON"}}, 3)
-					check(s.T, err)
-					s.run("advance 1s")
-				}
-				parked, err := s.store.ParkedMessages(s.Context(), "", Paging{})
-				check(s.T, err)
-				same(s.T, "the numbers parked", 1, len(parked.Items))
-				whole, err := s.store.ParkedMessage(s.Context(), parked.Items[0].ID)
-				check(s.T, err)
-				got := *whole
-				same(s.T, "the values", string(record.Value), string(got.Record.Value))
-				got.Record.Value = record.Value
-				if len(record.Value) < 100 {
-					same(s.T, "the messages", Parked{ID: got.ID, State: ParkedFailed, Lane: broker.OrderLane, Record: record, Problem: "not JSON", ParkedAt: scenario.Start}, got)
-				}
-			})
+	t.Parallel()
+	for range 2 {
+		config := dbtest.NewDatabase(t)
+		dbtest.AtOnce(t, 4, func(int) error {
+			db, err := store.Open(t.Context(), config)
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			return db.Migrate(t.Context())
 		})
 	}
 }
 
-func TestRecordWithALongProblemIsStillParked(t *testing.T) {
-	onEachShop(t, func(s shop) {
-		_, err := s.store.Park(s.Context(), []*Parked{{Lane: broker.ControlLane, Problem: "bad: " + strings.Repeat("😀", 5000)}}, 3)
-		check(s.T, err)
-		parked, err := s.store.ParkedMessages(s.Context(), ParkedFailed, Paging{})
-		if err != nil || len(parked.Items) != 1 || !strings.HasPrefix(parked.Items[0].Problem, "bad: 😀") {
-			s.Errorf("got %d messages: %v", len(parked.Items), err)
-		}
-	})
+func TestCheckRefusesAMissingOrNewerSchema(t *testing.T) {
+	t.Parallel()
+	db := dbtest.Open(t, dbtest.NewDatabase(t))
+	dbtest.ExpectError(t, db.Check(t.Context()), "run pintuan migrate")
+	dbtest.ExpectError(t, db.Check(t.Context()), "has no schema")
+	dbtest.Check(t, db.Migrate(t.Context()))
+	dbtest.Check(t, db.Check(t.Context()))
+	dbtest.Check(t, dbtest.Exec(t.Context(), ledger.Of(db).DB, "INSERT INTO schema_versions (version_id, is_applied) VALUES (999, 1)"))
+	dbtest.ExpectError(t, db.Check(t.Context()), "newer release")
+	dbtest.ExpectError(t, db.Migrate(t.Context()), "newer release")
 }
 
 func TestURLErrorIsOneLineWithoutThePassword(t *testing.T) {
 	hangsUp, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	check(t, err)
+	dbtest.Check(t, err)
 	defer hangsUp.Close()
 	go func() {
 		for connection, err := hangsUp.Accept(); err == nil; connection, err = hangsUp.Accept() {
@@ -117,10 +72,36 @@ func TestURLErrorIsOneLineWithoutThePassword(t *testing.T) {
 		"mysql://shop:hunter2#x@HOST/db":       "percent-encoded",
 		"mysql://shop:hunter2?x@HOST/db":       "percent-encoded",
 	} {
-		_, err := Open(t.Context(), Config{URL: strings.Replace(url, "HOST", host, 1)})
-		expectError(t, err, want)
+		_, err := store.Open(t.Context(), store.Config{URL: strings.Replace(url, "HOST", host, 1)})
+		dbtest.ExpectError(t, err, want)
 		if strings.Contains(err.Error(), "hunter2") || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%s: %q", url, err)
 		}
 	}
+}
+
+func TestAnOrderCanHaveEveryStatusAndReason(t *testing.T) {
+	t.Parallel()
+	db, statuses := dbtest.Migrated(t, dbtest.NewDatabase(t)), domain.OrderStatuses()
+	for code, info := range domain.Reasons() {
+		want := &domain.Order{Place: domain.Place{OrderID: domain.OrderID(fmt.Sprint(code))}, Status: statuses[code%len(statuses)], Reason: info.Reason}
+		dbtest.Check(t, ledger.Of(db).DB.Transact(t.Context(), func(tx sqldb.Session) error { return tables.Orders.Insert(tx, []*domain.Order{want}) }))
+		got, err := db.Order(t.Context(), want.OrderID)
+		dbtest.Check(t, err)
+		dbtest.Same(t, "the orders", want, got)
+	}
+}
+
+func TestAGroupsTermsNeedNoColumnOfTheirOwn(t *testing.T) {
+	dbtest.WithShop(t, func(s dbtest.Shop) {
+		s.Do("stock delta=2", "activity groupSize=3 formAtDeadlineIfPaid=2", "place orderId=new", "place orderId=old")
+		s.Exec("UPDATE buy_groups SET form_if_paid = NULL WHERE group_id = 'new'")
+		// This is how the first release stored it.
+		s.Exec("UPDATE buy_groups SET terms = NULL WHERE group_id = 'old'")
+		for _, id := range []domain.GroupID{"new", "old"} {
+			group, err := s.Store.Group(s.Context(), id)
+			dbtest.Check(s.T, err)
+			dbtest.Same(s.T, "the terms", domain.GroupTerms{FormAtDeadlineIfPaid: 2}, group.GroupTerms)
+		}
+	})
 }

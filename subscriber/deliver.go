@@ -8,17 +8,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/go-json-experiment/json"
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/retry"
 )
 
 const (
 	fetchLimit = 500
 	firstPause = 50 * time.Millisecond
-	logEvery   = 10 * time.Second
 )
 
 // read commits each record after its handler, so that a restart repeats as little as it can.
@@ -68,7 +67,7 @@ func (s *Subscriber) unreadable(ctx context.Context, record broker.Record, cause
 }
 
 func (s *Subscriber) handle(ctx context.Context, logger *slog.Logger, handler func() error) error {
-	return s.persist(ctx, logger, func() error {
+	return s.retry(ctx, logger, func() error {
 		err := handler()
 		if errors.Is(err, ErrSkip) {
 			logger.WarnContext(ctx, "skipped an event", "error", err)
@@ -78,24 +77,12 @@ func (s *Subscriber) handle(ctx context.Context, logger *slog.Logger, handler fu
 	})
 }
 
-// persist calls try until it succeeds or ctx ends. backoff.Retry would also stop
-// at a backoff.Permanent that came up from a handler's own retries.
-func (s *Subscriber) persist(ctx context.Context, logger *slog.Logger, try func() error) error {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.MaxInterval = min(firstPause, s.config.MaxPause), s.config.MaxPause
-	for lastLogged := (time.Time{}); ctx.Err() == nil; {
-		err := try()
-		if err == nil {
-			return nil
-		}
-		if ctx.Err() == nil && time.Since(lastLogged) > logEvery {
-			lastLogged = time.Now()
-			logger.WarnContext(ctx, "failed, and will keep trying", "error", err)
-		}
-		select {
-		case <-time.After(pauses.NextBackOff()):
-		case <-ctx.Done():
-		}
+// retry calls try until it succeeds or ctx ends.
+func (s *Subscriber) retry(ctx context.Context, logger *slog.Logger, try func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	return ctx.Err()
+	return retry.Policy{FirstPause: min(firstPause, s.config.MaxPause), LongestPause: s.config.MaxPause, Warn: func(err error) {
+		logger.WarnContext(ctx, "failed, and will keep trying", "error", err)
+	}}.Do(ctx, try)
 }

@@ -84,7 +84,7 @@ func New(config Config) (*Subscriber, error) {
 // any outage. It returns an error only if an operator is needed, and that error wraps broker.ErrFatal.
 func (s *Subscriber) Run(ctx context.Context) error {
 	var fatal error
-	_ = s.persist(ctx, s.config.Logger, func() error { // Its only error is that ctx has ended.
+	_ = s.retry(ctx, s.config.Logger, func() error { // Its only error is that ctx has ended.
 		err := s.config.Log.Consume(ctx, broker.EventLane, s.config.Group, s.read)
 		if errors.Is(err, broker.ErrFatal) {
 			fatal, err = fmt.Errorf("subscriber %q: %w", s.config.Group, err), nil

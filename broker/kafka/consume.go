@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/cenkalti/backoff/v5"
 	kafkago "github.com/segmentio/kafka-go"
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/broker/kafka/internal/group"
 	"github.com/pintuan-go/pintuan/broker/kafka/internal/wire"
+	"github.com/pintuan-go/pintuan/internal/retry"
 )
 
 // Consume implements broker.Log. It delivers no record of an open or aborted Kafka
@@ -30,7 +30,7 @@ func (l *Log) subscription(lane broker.Lane, groupID string) group.Subscription 
 	s.CountPartitions = func(ctx context.Context) (int, error) {
 		count, err := l.Partitions(ctx, lane)
 		if errors.Is(err, errNotMigrated) {
-			return 0, backoff.Permanent(err)
+			return 0, retry.Stop(err)
 		}
 		return count, err
 	}

@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	kafkago "github.com/segmentio/kafka-go"
 	"golang.org/x/sync/singleflight"
 
@@ -20,6 +19,7 @@ import (
 	"github.com/pintuan-go/pintuan/broker/kafka/internal/group"
 	"github.com/pintuan-go/pintuan/broker/kafka/internal/wire"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/retry"
 )
 
 const clientID = "pintuan"
@@ -111,28 +111,22 @@ func (l *Log) topics() []string {
 func (l *Log) address() string { return strings.Join(l.cluster.brokers, ",") }
 
 // retry calls try until it succeeds, fails for good or ctx ends, and then
-// returns its last error. It logs the first failure that outlasts a second.
+// returns its last error. It logs a failure that outlasts a second.
 func (l *Log) retry(ctx context.Context, what string, try func() error) error {
+	policy := retry.Policy{FirstPause: 5 * time.Millisecond, LongestPause: 250 * time.Millisecond, WarnAfter: time.Second, Warn: func(err error) {
+		l.config.Logger.WarnContext(ctx, "Kafka is failing; retrying", "doing", what, "error", err)
+	}}
 	var last error
-	began, logged := time.Now(), false
-	pace := &backoff.ExponentialBackOff{
-		InitialInterval: 5 * time.Millisecond, MaxInterval: 250 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.5,
-	}
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+	err := policy.Do(ctx, func() error {
 		last = try()
 		if failure, is := errors.AsType[net.Error](last); is && failure.Timeout() && ctx.Err() == nil && !isBrokerError(last) {
 			l.dropIdleConnections()
 		}
 		if last != nil && !isRetriable(last) {
-			return struct{}{}, backoff.Permanent(last)
+			return retry.Stop(last)
 		}
-		return struct{}{}, last
-	}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(0), backoff.WithNotify(func(err error, _ time.Duration) {
-		if !logged && time.Since(began) > time.Second {
-			logged = true
-			l.config.Logger.WarnContext(ctx, "Kafka is failing; retrying", "doing", what, "error", err)
-		}
-	}))
+		return last
+	})
 	if err != nil {
 		return fmt.Errorf("%s: %w", what, last)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/domain"
 	"github.com/pintuan-go/pintuan/internal/audit"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -36,6 +37,6 @@ func (c *auditCommand) audit(ctx context.Context, out terminal) error {
 	return c.withStore(ctx, func(db *store.Store) error {
 		bar := newProgress(out.stderr, "Auditing rows", unknownTotal, progressbar.OptionShowCount())
 		defer bar.clear()
-		return audit.PrintWithProgress(ctx, bar.beside(out.stdout), db, domain.DurationOf(c.Grace), bar.add)
+		return audit.PrintWithProgress(ctx, bar.shareWith(out.stdout), ledger.Of(db).DB, domain.DurationOf(c.Grace), bar.add)
 	})
 }

@@ -22,6 +22,7 @@ func alter(t *testing.T, dir, statement string) {
 }
 
 func TestDemoTellsAWholeSale(t *testing.T) {
+	t.Parallel()
 	// This has no time limit of its own, since 30,000 orders can take a busy machine over a minute.
 	var out output
 	if code := run(t.Context(), []string{"demo"}, terminal{&out, &out}); code != 0 {
@@ -32,6 +33,7 @@ func TestDemoTellsAWholeSale(t *testing.T) {
 }
 
 func TestEachTimerClosesAnUnpaidOrder(t *testing.T) {
+	t.Parallel()
 	for _, flags := range [][]string{{"--timer=heap", "--sweep-every=0"}, {"--timer=scan"}} {
 		s := serve(t, t.TempDir(), flags...).openSale("100ms")
 		s.expect(place, order("1", ""), 200)
@@ -41,6 +43,7 @@ func TestEachTimerClosesAnUnpaidOrder(t *testing.T) {
 }
 
 func TestRolesShareTheWork(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	api := serve(t, dir, "--role=api", "--timer=amqp://"+closedPort(t)).openSale("1h")
 	api.expect("POST /v1/orders?wait=20ms", order("1", ""), 202)
@@ -57,6 +60,7 @@ func TestRolesShareTheWork(t *testing.T) {
 }
 
 func TestStoppingAnswersWhoeverWaits(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	s := serve(t, dir, "--role=api")
 	answered := make(chan int)
@@ -76,6 +80,7 @@ func TestStoppingAnswersWhoeverWaits(t *testing.T) {
 }
 
 func TestAnOutageIs503WithItsCauseOnlyInTheLog(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	s := serve(t, dir, "--role=api")
 	alter(t, dir, "DROP TABLE log_packs; DROP TABLE products; DROP TABLE schema_versions")
@@ -89,6 +94,7 @@ func TestAnOutageIs503WithItsCauseOnlyInTheLog(t *testing.T) {
 }
 
 func TestAFatalConsumerErrorEndsServe(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	api := serve(t, dir, "--role=api")
 	api.expect("POST /v1/orders", order("1", ""), 202)

@@ -7,6 +7,7 @@ import (
 )
 
 func TestActivitiesAreListedCountedAndAudited(t *testing.T) {
+	t.Parallel()
 	d := serveDescribed(t)
 	d.expect("GET /v1/activities", "", 200, `"items":[]`)
 	d.expect("GET /v1/activities/sale/stats", "", 404)
@@ -26,6 +27,7 @@ func TestActivitiesAreListedCountedAndAudited(t *testing.T) {
 }
 
 func TestTheDemoServesASaleUntilItIsStopped(t *testing.T) {
+	t.Parallel()
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	s, exited := &served{t: t}, make(chan int, 1)

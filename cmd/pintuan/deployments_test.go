@@ -17,6 +17,7 @@ var (
 )
 
 func TestDeploymentFilesUseOnlyWhatTheBinaryHas(t *testing.T) {
+	t.Parallel()
 	paths, _ := filepath.Glob("../../deployments/kubernetes/*/*.yaml")
 	paths = append(paths, "../../deployments/compose.yaml", "../../deployments/Dockerfile", "../../docs/deployment.md")
 	known := deployedVariable.FindAllString(pintuan(t, 0, "serve", "--help"), -1)
@@ -54,6 +55,7 @@ func expectDeployedFlags(t *testing.T, path string, args []string) {
 }
 
 func TestTheImageIsBuiltThroughTheModuleProxyThatIsGiven(t *testing.T) {
+	t.Parallel()
 	for name, want := range map[string]string{
 		"Dockerfile":   `(?s)AS build\n.*\nARG GOPROXY\n.*\nRUN go mod download`,
 		"compose.yaml": `Dockerfile\n +args:\n +GOPROXY: \$\{GOPROXY:-\}`,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -25,23 +26,23 @@ type (
 )
 
 func (c *holdExpiryCommand) Run(ctx context.Context, out terminal) error {
-	return c.printAfter(ctx, out, (*store.Store).HoldExpiry)
+	return c.printAfter(ctx, out, (*ledger.Ledger).HoldExpiry)
 }
 
 func (c *releaseExpiryCommand) Run(ctx context.Context, out terminal) error {
-	return c.printAfter(ctx, out, (*store.Store).ReleaseExpiry)
+	return c.printAfter(ctx, out, (*ledger.Ledger).ReleaseExpiry)
 }
 
 func (c *expiryStatusCommand) Run(ctx context.Context, out terminal) error {
-	return c.printAfter(ctx, out, func(*store.Store, context.Context) error { return nil })
+	return c.printAfter(ctx, out, func(*ledger.Ledger, context.Context) error { return nil })
 }
 
-func (f expiryFlags) printAfter(ctx context.Context, out terminal, change func(*store.Store, context.Context) error) error {
+func (f expiryFlags) printAfter(ctx context.Context, out terminal, change func(*ledger.Ledger, context.Context) error) error {
 	return f.withStore(ctx, func(db *store.Store) error {
-		if err := change(db, ctx); err != nil {
+		if err := change(ledger.Of(db), ctx); err != nil {
 			return err
 		}
-		hold, err := db.ExpiryHold(ctx)
+		hold, err := ledger.Of(db).ExpiryHold(ctx)
 		if err != nil {
 			return err
 		}
@@ -53,7 +54,7 @@ func (f expiryFlags) printAfter(ctx context.Context, out terminal, change func(*
 	})
 }
 
-func describeHold(hold store.ExpiryHold) string {
+func describeHold(hold ledger.ExpiryHold) string {
 	switch {
 	case hold.HeldSince != 0:
 		return fmt.Sprintf("Expiry has been held since %v, and stays so until pintuan expiry release.", hold.HeldSince)

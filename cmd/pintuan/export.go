@@ -13,6 +13,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/pintuan-go/pintuan/internal/export"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -40,7 +41,7 @@ func (c *exportCommand) Run(ctx context.Context, out terminal) error {
 				defer bar.clear()
 				file = watchedWriter{file, bar.add}
 			}
-			rows, err = c.request.Write(ctx, db, file)
+			rows, err = c.request.Write(ctx, ledger.Of(db).DB, file)
 			return err
 		}
 		if c.Out == "" || c.Out == "-" {

@@ -8,6 +8,7 @@ import (
 )
 
 func TestExportWritesAPeriodAndSparesTheDatabase(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	s := serve(t, dir, "--retention=90D").openSale("1h")
 	s.expect(place, order(`"kept"`, ""), 200)

@@ -18,6 +18,7 @@ func confirmedPair(t *testing.T) *described {
 }
 
 func TestEachRefusalOfACommandIsExplained(t *testing.T) {
+	t.Parallel()
 	d := confirmedPair(t)
 	const refund = `"refundId":"r","amount":100,"reason":"torn"`
 	for _, c := range []struct {
@@ -69,6 +70,7 @@ func TestEachRefusalOfACommandIsExplained(t *testing.T) {
 }
 
 func TestAnOrderTakesOnlySoManyRefunds(t *testing.T) {
+	t.Parallel()
 	d := confirmedPair(t)
 	for i := range domain.MaxShopRefunds {
 		d.expect("POST /v1/orders/a/refunds", fmt.Sprintf(`{"refundId":%d,"amount":1,"reason":"x"}`, i), 202)
@@ -77,6 +79,7 @@ func TestAnOrderTakesOnlySoManyRefunds(t *testing.T) {
 }
 
 func TestWithoutWaitACommandIsQueuedAndNamesItsSubject(t *testing.T) {
+	t.Parallel()
 	d := confirmedPair(t)
 	d.expect("POST /v1/orders/a/ship", "", 202, `{"orderId":"a","status":"queued"}`)
 	d.expect("POST /v1/orders/a/receive", "", 202, `{"orderId":"a","status":"queued"}`)
@@ -91,6 +94,7 @@ func TestWithoutWaitACommandIsQueuedAndNamesItsSubject(t *testing.T) {
 }
 
 func TestAStrayPaymentsRefundWaitsForApproval(t *testing.T) {
+	t.Parallel()
 	d := serveDescribed(t)
 	d.expect("GET /v1/payments/p", "", 404, `"field":"paymentId"`)
 	d.expect("GET /v1/refunds/r", "", 404, `"field":"refundId"`)

@@ -9,6 +9,7 @@ import (
 )
 
 func TestAnOldBacklogTurnsOrdersAwayButNotPayments(t *testing.T) {
+	t.Parallel()
 	d := serveDescribed(t, "--role=api", "--max-backlog-age=50ms")
 	eventually(t, "a 429", func() bool {
 		status, header, _ := d.send("POST /v1/orders", order("1", ""))
@@ -22,6 +23,7 @@ func TestAnOldBacklogTurnsOrdersAwayButNotPayments(t *testing.T) {
 }
 
 func TestTheFlagsThatSlowIntakeReachTheConsumer(t *testing.T) {
+	t.Parallel()
 	for _, flag := range []string{"--intake-delay=200ms", "--max-rate=5"} {
 		s, began := serve(t, t.TempDir(), flag).openSale("1h"), time.Now()
 		for i := range 4 {
@@ -52,6 +54,7 @@ func TestTokensRotateAndAReadOnlyOneOnlyReads(t *testing.T) {
 }
 
 func TestBadNumbersIDsAndNestingAreNeverQueued(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	s := serve(t, dir).openSale("1h")
 	nested := func(depth int) string { return strings.Repeat(`{"a":`, depth) + "1" + strings.Repeat("}", depth) }
@@ -87,6 +90,7 @@ func TestBadNumbersIDsAndNestingAreNeverQueued(t *testing.T) {
 }
 
 func TestACrowdThatPollsSeesItsOwnOrdersAndFreshStock(t *testing.T) {
+	t.Parallel()
 	s := serve(t, t.TempDir()).openSale("1h")
 	var crowd sync.WaitGroup
 	for i := range 60 {

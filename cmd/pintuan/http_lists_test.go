@@ -28,6 +28,7 @@ func (d *described) walk(list, field string) string {
 }
 
 func TestListsAreFilteredAndPaged(t *testing.T) {
+	t.Parallel()
 	d := confirmedPair(t)
 	d.buy("v", "")
 	d.buy("w", "")
@@ -59,6 +60,7 @@ func TestListsAreFilteredAndPaged(t *testing.T) {
 }
 
 func TestABadQueryOfAListIsNamed(t *testing.T) {
+	t.Parallel()
 	d := openWholeSale(t, `"paused":null`)
 	for _, list := range []string{"orders", "refunds", "tasks", "activities/sale/groups"} {
 		for _, query := range []string{"user=1", "limit=0", "limit=-1", "limit=1001", "limit=ten", "limit=1&limit=2", "cursor=x", "status=new"} {

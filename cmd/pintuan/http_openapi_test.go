@@ -83,6 +83,7 @@ func (d *described) expect(line, body string, status int, wanted ...string) stri
 }
 
 func TestTheDescriptionRefusesWhatTheServerRefuses(t *testing.T) {
+	t.Parallel()
 	d := serveDescribed(t)
 	for _, c := range [][2]string{
 		{place, order("1", `,"metadata":"text"`)},
@@ -104,6 +105,7 @@ func TestTheDescriptionRefusesWhatTheServerRefuses(t *testing.T) {
 
 // Compiling a schema checks it against JSON Schema 2020-12, which is OpenAPI 3.1's dialect, and resolves its references.
 func TestEverySchemaOfTheDescriptionCompiles(t *testing.T) {
+	t.Parallel()
 	d, compiled := serveDescribed(t), 0
 	var walk func(pointer string, node any)
 	walk = func(pointer string, node any) {
@@ -132,6 +134,7 @@ func TestEverySchemaOfTheDescriptionCompiles(t *testing.T) {
 }
 
 func TestEveryDescribedEndpointNeedsTheToken(t *testing.T) {
+	t.Parallel()
 	d := serveDescribed(t)
 	if len(d.lines) != 42 {
 		t.Errorf("%d endpoints are described: %q", len(d.lines), d.lines)

@@ -11,7 +11,10 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/tablelog"
 	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/store/sqlite"
 )
 
 const waited = "?wait=20s"
@@ -39,12 +42,12 @@ func (d *described) awaitEvents(wanted ...string) map[string]string {
 	d.t.Helper()
 	ctx, done := context.WithTimeout(d.t.Context(), 20*time.Second)
 	defer done()
-	data, err := store.Open(ctx, store.Config{File: filepath.Join(d.dir, "pintuan.db")})
+	data, err := store.Open(ctx, store.Config{File: sqlite.File(filepath.Join(d.dir, "pintuan.db"))})
 	if err != nil {
 		d.t.Fatal(err)
 	}
 	defer data.Close()
-	log, seen := store.NewLog(data), map[string]string{}
+	log, seen := tablelog.New(ledger.Of(data)), map[string]string{}
 	defer log.Close()
 	err = log.Consume(ctx, broker.EventLane, "shop", func(ctx context.Context, reader broker.Reader) error {
 		for len(wanted) > 0 {
@@ -68,6 +71,7 @@ func (d *described) awaitEvents(wanted ...string) map[string]string {
 }
 
 func TestAWholeSaleOverHTTP(t *testing.T) {
+	t.Parallel()
 	d := openWholeSale(t, `"reminders":[{"kind":"review","after":"100ms"}]`)
 	d.expect("PUT /v1/coupons/off", `{"amountOff":100,"total":2,"perUserLimit":1}`, 200, `"available":2`)
 	d.expect(place, `{"orderId":"a","activityId":"sale","productId":"tea","userId":7,"quantity":3,"match":true,"couponId":"off",
@@ -99,6 +103,7 @@ func TestAWholeSaleOverHTTP(t *testing.T) {
 }
 
 func TestEverySettingIsKeptAndPausingChangesNoOther(t *testing.T) {
+	t.Parallel()
 	const settings = `"perOrderLimit":2,"perUserLimit":3,"paused":true,"maxQueueTime":"1m","payGrace":"2s","formAtDeadlineIfPaid":1,` +
 		`"shipTimeout":"48h","receiveTimeout":"72h","reminders":[{"kind":"pay","before":"5m"},{"kind":"ship","after":"24h"}]`
 	d := openWholeSale(t, settings)
@@ -114,6 +119,7 @@ func TestEverySettingIsKeptAndPausingChangesNoOther(t *testing.T) {
 }
 
 func TestACouponGoesBackAsItCameAndKeepsWhatOrdersHold(t *testing.T) {
+	t.Parallel()
 	d := openWholeSale(t, `"paused":false`)
 	d.expect("GET /v1/coupons/1", "", 404, `"field":"couponId"`)
 	d.expect("PUT /v1/coupons/1", `{"amountOff":900,"total":1,"perUserLimit":null}`, 200)
@@ -128,6 +134,7 @@ func TestACouponGoesBackAsItCameAndKeepsWhatOrdersHold(t *testing.T) {
 }
 
 func TestATaskIsReplacedOrDeletedOnlyWhileItWaits(t *testing.T) {
+	t.Parallel()
 	d := serveDescribed(t)
 	d.expect("GET /v1/tasks/a", "", 404, `"field":"taskId"`)
 	d.expect("DELETE /v1/tasks/a", "", 404, "task_not_found")

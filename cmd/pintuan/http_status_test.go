@@ -7,6 +7,7 @@ import (
 )
 
 func TestStatusFollowsTheWorkAndOutlivesAPart(t *testing.T) {
+	t.Parallel()
 	d := serveDescribed(t, "--role=api")
 	d.openSale("1h")
 	d.expect("POST /v1/orders", order("1", ""), 202)

@@ -10,6 +10,7 @@ import (
 )
 
 func TestAGroupFormsOverHTTP(t *testing.T) {
+	t.Parallel()
 	s := serve(t, t.TempDir()).openSale("1h")
 	s.expect("GET /v1/orders/a", "", 404)
 	s.expect("POST /v1/orders", order(`"a"`, `,"groupId":""`), 202, `{"orderId":"a","status":"queued"}`)
@@ -27,6 +28,7 @@ func TestAGroupFormsOverHTTP(t *testing.T) {
 }
 
 func TestCancelAndStrayPayment(t *testing.T) {
+	t.Parallel()
 	s := serve(t, t.TempDir()).openSale("1h")
 	s.expect(place, order("1", ""), 200)
 	s.expect("POST /v1/orders/1/cancel?wait=20s", `{"commandId":7,"ifStatus":"paid"}`, 409, `"reason":"wrong_status"`)
@@ -37,6 +39,7 @@ func TestCancelAndStrayPayment(t *testing.T) {
 }
 
 func TestStockCountsOnceAndAnActivityGoesBackAsItCame(t *testing.T) {
+	t.Parallel()
 	s := serve(t, t.TempDir()).openSale("15m")
 	s.expect("POST /v1/products/tea/stock", `{"adjustmentId":"1","delta":3}`, 200, `"available":3`)
 	s.expect("POST /v1/products/tea/stock", `{"adjustmentId":"1","delta":4}`, 422, `"field":"adjustmentId"`)
@@ -48,6 +51,7 @@ func TestStockCountsOnceAndAnActivityGoesBackAsItCame(t *testing.T) {
 }
 
 func TestAnyIDFitsInAPath(t *testing.T) {
+	t.Parallel()
 	s := serve(t, t.TempDir()).openSale("1h")
 	for _, id := range []string{"/", "a/b", "a//b/", "订单/一", ".", "..", "100%", "%2F", "a b+c?#", "cancel", strings.Repeat("x", 64)} {
 		path, echoed := strings.ReplaceAll(url.PathEscape(id), ".", "%2E"), `"orderId":`+strconv.Quote(id)
@@ -59,6 +63,7 @@ func TestAnyIDFitsInAPath(t *testing.T) {
 }
 
 func TestBadRequestsAreNamedAndNeverQueued(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	s := serve(t, dir).openSale("1h")
 	for _, c := range []struct {

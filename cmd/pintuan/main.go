@@ -15,10 +15,10 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/pintuan-go/pintuan/consumer"
+	"github.com/pintuan-go/pintuan/internal/audit"
 	"github.com/pintuan-go/pintuan/internal/backend"
 	"github.com/pintuan-go/pintuan/internal/webhook"
 	"github.com/pintuan-go/pintuan/producer"
-	"github.com/pintuan-go/pintuan/store"
 )
 
 const (
@@ -85,7 +85,7 @@ func dispatch(ctx context.Context, args []string, out terminal) error {
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(out),
 		kong.Vars{
 			"dataDir": backend.DefaultDataDir, "queue": backend.DefaultQueue, "timer": backend.DefaultTimer, "namespace": backend.DefaultNamespace,
-			"sweepEvery": consumer.DefaultSweepEvery.String(), "maxBatch": fmt.Sprint(consumer.DefaultMaxBatch), "grace": store.DefaultAuditGrace.String(),
+			"sweepEvery": consumer.DefaultSweepEvery.String(), "maxBatch": fmt.Sprint(consumer.DefaultMaxBatch), "grace": audit.DefaultGrace.String(),
 			"retention": days(consumer.MinRetention).String(), "maxInFlight": fmt.Sprint(producer.DefaultMaxInFlight), "webhookGroup": webhook.DefaultGroup,
 			"retries": fmt.Sprint(consumer.DefaultRetries), "outageGrace": consumer.DefaultOutageGrace.String(),
 		})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/domain"
 	"github.com/pintuan-go/pintuan/internal/httpapi"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -24,25 +25,25 @@ type messageFlags struct {
 }
 
 // tabulate runs work, which prints each message with row.
-func (f messageFlags) tabulate(ctx context.Context, out terminal, work func(db *store.Store, row func(*store.Parked) error) error) error {
+func (f messageFlags) tabulate(ctx context.Context, out terminal, work func(db *ledger.Ledger, row func(*ledger.Parked) error) error) error {
 	return f.withStore(ctx, func(db *store.Store) error {
 		if f.JSON {
-			return work(db, func(p *store.Parked) error { return printJSON(out.stdout, httpapi.MessageOf(p)) })
+			return work(ledger.Of(db), func(p *ledger.Parked) error { return printJSON(out.stdout, httpapi.MessageOf(p)) })
 		}
 		table := newMessageTable(out.stdout)
-		return errors.Join(work(db, table.add), table.Flush())
+		return errors.Join(work(ledger.Of(db), table.add), table.Flush())
 	})
 }
 
-func eachMessage(ctx context.Context, db *store.Store, state store.ParkedState, visit func(*store.Parked) error) error {
-	return eachItem(ctx, func(ctx context.Context, paging store.Paging) (store.Page[store.Parked], error) {
+func eachMessage(ctx context.Context, db *ledger.Ledger, state ledger.ParkedState, visit func(*ledger.Parked) error) error {
+	return eachItem(ctx, func(ctx context.Context, paging store.Paging) (store.Page[ledger.Parked], error) {
 		return db.ParkedMessages(ctx, state, paging)
 	}, visit)
 }
 
 // aboutMessage names a message in err. Only an id of the right form is quoted, since a stray argument may be a secret.
 func aboutMessage(id string, err error) error {
-	if strings.Trim(id, "0123456789abcdef") != "" || len(id) != store.ParkedIDBytes {
+	if strings.Trim(id, "0123456789abcdef") != "" || len(id) != ledger.ParkedIDBytes {
 		id = "..."
 	}
 	if errors.Is(err, store.ErrNotFound) {
@@ -57,11 +58,11 @@ type listMessagesCommand struct {
 }
 
 func (c *listMessagesCommand) Run(ctx context.Context, out terminal) error {
-	state := store.ParkedState(strings.ToLower(c.State))
-	if domain.CheckOptionalChoice("--state", state, store.ParkedStates()) != nil {
-		return cannotRunError{fmt.Errorf("--state must be one of %v", store.ParkedStates())}
+	state := ledger.ParkedState(strings.ToLower(c.State))
+	if domain.CheckOptionalChoice("--state", state, ledger.ParkedStates()) != nil {
+		return cannotRunError{fmt.Errorf("--state must be one of %v", ledger.ParkedStates())}
 	}
-	return c.tabulate(ctx, out, func(db *store.Store, row func(*store.Parked) error) error { return eachMessage(ctx, db, state, row) })
+	return c.tabulate(ctx, out, func(db *ledger.Ledger, row func(*ledger.Parked) error) error { return eachMessage(ctx, db, state, row) })
 }
 
 type showMessageCommand struct {
@@ -71,7 +72,7 @@ type showMessageCommand struct {
 
 func (c *showMessageCommand) Run(ctx context.Context, out terminal) error {
 	return c.withStore(ctx, func(db *store.Store) error {
-		message, err := db.ParkedMessage(ctx, c.ID)
+		message, err := ledger.Of(db).ParkedMessage(ctx, c.ID)
 		switch {
 		case err != nil:
 			return aboutMessage(c.ID, err)
@@ -92,13 +93,13 @@ func (c *replayMessagesCommand) Run(ctx context.Context, out terminal) error {
 	if c.All == (len(c.IDs) > 0) {
 		return cannotRunError{errors.New("give message ids or --all, but not both")}
 	}
-	return c.tabulate(ctx, out, func(db *store.Store, row func(*store.Parked) error) error {
+	return c.tabulate(ctx, out, func(db *ledger.Ledger, row func(*ledger.Parked) error) error {
 		if c.All {
-			if err := eachMessage(ctx, db, "", func(p *store.Parked) error { c.IDs = append(c.IDs, p.ID); return nil }); err != nil {
+			if err := eachMessage(ctx, db, "", func(p *ledger.Parked) error { c.IDs = append(c.IDs, p.ID); return nil }); err != nil {
 				return err
 			}
 		}
-		return settleEach(ctx, c.IDs, db.ReplayParked, store.ParkedApplied, row)
+		return settleEach(ctx, c.IDs, db.ReplayParked, ledger.ParkedApplied, row)
 	})
 }
 
@@ -108,13 +109,13 @@ type discardMessageCommand struct {
 }
 
 func (c *discardMessageCommand) Run(ctx context.Context, out terminal) error {
-	return c.tabulate(ctx, out, func(db *store.Store, row func(*store.Parked) error) error {
-		return settleEach(ctx, []string{c.ID}, db.DiscardParked, store.ParkedDiscarded, row)
+	return c.tabulate(ctx, out, func(db *ledger.Ledger, row func(*ledger.Parked) error) error {
+		return settleEach(ctx, []string{c.ID}, db.DiscardParked, ledger.ParkedDiscarded, row)
 	})
 }
 
 // settleEach goes on past an unknown id, or a message that does not reach the wanted state, and then fails.
-func settleEach(ctx context.Context, ids []string, settle func(context.Context, string) (*store.Parked, error), want store.ParkedState, row func(*store.Parked) error) error {
+func settleEach(ctx context.Context, ids []string, settle func(context.Context, string) (*ledger.Parked, error), want ledger.ParkedState, row func(*ledger.Parked) error) error {
 	var problems []error
 	missed := 0
 	for _, id := range ids {

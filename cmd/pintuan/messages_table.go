@@ -7,7 +7,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/domain"
 	"github.com/pintuan-go/pintuan/internal/httpapi"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 func newColumns(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 2, ' ', 0) }
@@ -21,7 +21,7 @@ func newMessageTable(out io.Writer) messageTable {
 	return table
 }
 
-func (t messageTable) add(p *store.Parked) error {
+func (t messageTable) add(p *ledger.Parked) error {
 	_, err := fmt.Fprintf(t, "%s\t%s\t%s\t%v\t%d\t%.120s\n", p.ID, p.State, p.Lane, p.ParkedAt, p.Retries, httpapi.Printable(p.Problem))
 	return err
 }

@@ -84,6 +84,7 @@ func TestOperatorHoldsAndReleasesExpiry(t *testing.T) {
 }
 
 func TestServeCountsItsOwnDowntimeInEveryRole(t *testing.T) {
+	t.Parallel()
 	for flag, held := range map[string]string{"--role=all": "true", "--role=api": "true", "--role=consumer": "true", "--outage-grace=0": "false"} {
 		t.Run(flag, func(t *testing.T) {
 			t.Parallel()

@@ -18,6 +18,7 @@ import (
 )
 
 func TestEveryMetricOfTheDashboardAlertsAndManualIsExported(t *testing.T) {
+	t.Parallel()
 	s := serve(t, t.TempDir())
 	s.await("GET /metrics", "pintuan_http_answers_total")
 	var exported string
@@ -40,6 +41,7 @@ func TestEveryMetricOfTheDashboardAlertsAndManualIsExported(t *testing.T) {
 }
 
 func TestMetricsCountOutcomesAndHoldNoUsersText(t *testing.T) {
+	t.Parallel()
 	s := serve(t, t.TempDir()).openSale("1h")
 	s.expect(place, order(`"private"`, ""), 200)
 	s.expect(place, order(`"private"`, ""), 200)
@@ -59,6 +61,7 @@ func TestMetricsCountOutcomesAndHoldNoUsersText(t *testing.T) {
 }
 
 func TestMetricsCanBeTurnedOff(t *testing.T) {
+	t.Parallel()
 	if text := serve(t, t.TempDir(), "--no-metrics").expect("GET /metrics", "", 200, "go_goroutines"); strings.Contains(text, "pintuan_") {
 		t.Error(text)
 	}
@@ -103,6 +106,7 @@ func TestATraceFollowsARequestFromHTTPToItsBatch(t *testing.T) {
 }
 
 func TestAWrongTraceSettingIsRefusedWithoutSecrets(t *testing.T) {
+	t.Parallel()
 	closed := closedPort(t)
 	for _, flag := range []string{
 		"--otlp-endpoint=" + closed, "--otlp-endpoint=http://u:" + secret + "@" + closed, "--otlp-endpoint=http://" + closed + "?" + secret,
@@ -116,6 +120,7 @@ func TestAWrongTraceSettingIsRefusedWithoutSecrets(t *testing.T) {
 }
 
 func TestLogsAreJSONOnRequest(t *testing.T) {
+	t.Parallel()
 	var out output
 	backendFlags{LogLevel: "info", LogFormat: "json"}.config(terminal{&out, &out}).Logger.Info("listening")
 	var line map[string]string
@@ -126,6 +131,7 @@ func TestLogsAreJSONOnRequest(t *testing.T) {
 }
 
 func TestASaleOfThousandsLogsNoLinePerOrder(t *testing.T) {
+	t.Parallel()
 	const orders, overHTTP = 3000, 100
 	dir := t.TempDir()
 	s := serve(t, dir, "--log-level=debug").openSale("100ms")

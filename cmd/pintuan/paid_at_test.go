@@ -9,6 +9,7 @@ import (
 )
 
 func TestPaidAtIsReadAsProvidersWriteIt(t *testing.T) {
+	t.Parallel()
 	s := serve(t, t.TempDir()).openSale("1h")
 	s.expect("POST /v1/products/tea/stock", `{"adjustmentId":2,"delta":9}`, 200)
 	const instant domain.Time = 1798901400000 // 2027-01-02T14:50:00Z
@@ -31,6 +32,7 @@ func TestPaidAtIsReadAsProvidersWriteIt(t *testing.T) {
 }
 
 func TestARequiredTimeThatIsEmptyIsNamed(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	serve(t, dir).expect("PUT /v1/tasks/t", `{"dueAt":""}`, 422, "dueAt is required")
 	contains(t, pintuan(t, 2, "export", "payments", "--data-dir", dir, "--from=", "--to=2027-01-01"), "--from")

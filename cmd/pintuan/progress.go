@@ -43,12 +43,12 @@ func (p progress) clear() {
 	}
 }
 
-// beside returns a writer for results that may share the terminal with p.
-func (p progress) beside(out io.Writer) io.Writer {
+// shareWith returns a writer for results that may share the terminal with p.
+func (p progress) shareWith(out io.Writer) io.Writer {
 	return watchedWriter{out, func(int) { p.clear() }}
 }
 
-// watchedWriter tells of each write before it is made.
+// watchedWriter calls a function before each write.
 type watchedWriter struct {
 	out   io.Writer
 	watch func(bytes int)

@@ -60,7 +60,7 @@ func (c *recoverCommand) Run(ctx context.Context, out terminal) error {
 	err = recovery.Run(ctx, recovery.Config{
 		Store: parts.Store, Log: log, SkipLost: c.SkipLost, OutageGrace: domain.DurationOf(c.OutageGrace), Progress: bar.add,
 		Deliver: func(report *recovery.Report) error {
-			return show(bar.beside(out.stdout), c.jsonFlag, report, describeRecovery)
+			return show(bar.shareWith(out.stdout), c.jsonFlag, report, describeRecovery)
 		},
 	})
 	if missing, is := errors.AsType[*recovery.MissingError](err); is {

@@ -24,6 +24,7 @@ func dataDirWithToken(t *testing.T, text string) string {
 }
 
 func TestATokenFileIsReadLikeAnEnvFileAndACommentIsNeverAToken(t *testing.T) {
+	t.Parallel()
 	const text = "\uFEFF#prod\r\n\r\n  # old,older\r\nbare #note,more\r\nPINTUAN_TOKEN=set\r\nexport PINTUAN_TOKEN = 'single' # new\r" +
 		"\"double\"\nYmFzZTY0Cg==\nYmFzZTY=\n\"a=b\"\none, two\nin#side"
 	for name, s := range map[string]*served{
@@ -37,6 +38,7 @@ func TestATokenFileIsReadLikeAnEnvFileAndACommentIsNeverAToken(t *testing.T) {
 }
 
 func TestABadLineOfATokenFileIsNamedByItsNumberAlone(t *testing.T) {
+	t.Parallel()
 	for _, line := range []string{
 		"PINTUAN_READ_TOKEN=SECRET", "SECRET=x", "PINTUAN_TOKEN=", "PINTUAN_TOKEN= # SECRET", `PINTUAN_TOKEN=""`, "TOKEN=", `"SECRET`, `"SECRET","x"`,
 		"token: SECRET", "Bearer SECRET", "“SECRET”", "x,#SECRET", `"#SECRET"`, "//SECRET", ";SECRET", "[SECRET]", "SECRET:", "---", ",",
@@ -61,6 +63,7 @@ func TestCommentsAloneGiveNoToken(t *testing.T) {
 }
 
 func TestEverySecretFileTakesCommentsQuotesAndItsVariable(t *testing.T) {
+	t.Parallel()
 	pintuan(t, 0, "migrate", "--data-dir", t.TempDir(),
 		"--queue-file", fileWith(t, "# staging\nPINTUAN_QUEUE=\"local\"\n"), "--timer-file", fileWith(t, "'heap' # in memory\n"))
 	said := pintuan(t, 2, "migrate", "--database-file", fileWith(t, "# staging\nDATABASE_URL=SECRET\n"))

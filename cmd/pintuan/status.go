@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/internal/backend"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/internal/status"
-	"github.com/pintuan-go/pintuan/store"
 )
 
 type statusCommand struct {
@@ -70,7 +70,7 @@ func spellAge(ms int64) string {
 }
 
 func spellCount(count int64) string {
-	if count >= store.StatusCountLimit {
+	if count >= ledger.StatusCountLimit {
 		return fmt.Sprint(count, " or more")
 	}
 	return fmt.Sprint(count)

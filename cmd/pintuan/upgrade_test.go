@@ -27,6 +27,7 @@ type installation struct {
 }
 
 func TestUpgradeOpensADataDirWhole(t *testing.T) {
+	t.Parallel()
 	testUpgrade(t, "sqlite", func(t *testing.T) *installation {
 		dir := t.TempDir()
 		db, err := sql.Open("sqlite", filepath.Join(dir, "pintuan.db")+"?_pragma=busy_timeout(10000)")

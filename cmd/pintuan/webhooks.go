@@ -43,7 +43,7 @@ type listWebhooksCommand struct{ databaseFlags }
 
 func (c *listWebhooksCommand) Run(ctx context.Context, out terminal) error {
 	return c.withStore(ctx, func(db *store.Store) error {
-		return eachItem(ctx, db.ParkedDeliveries, func(delivery *store.Delivery) error { return printJSON(out.stdout, delivery) })
+		return eachItem(ctx, webhook.DeliveriesOf(db).Parked, func(delivery *webhook.Delivery) error { return printJSON(out.stdout, delivery) })
 	})
 }
 
@@ -69,7 +69,7 @@ func (c *replayWebhooksCommand) Run(ctx context.Context, out terminal) error {
 
 func (c *replayWebhooksCommand) replay(ctx context.Context, db *store.Store) (int, error) {
 	if c.All {
-		return db.ReplayAllDeliveries(ctx)
+		return webhook.DeliveriesOf(db).ReplayAll(ctx)
 	}
-	return db.ReplayDeliveries(ctx, c.EventIDs)
+	return webhook.DeliveriesOf(db).Replay(ctx, c.EventIDs)
 }

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/audit"
 	"github.com/pintuan-go/pintuan/internal/backend"
 	"github.com/pintuan-go/pintuan/internal/stacktest"
-	"github.com/pintuan-go/pintuan/store"
 )
 
 const backendRequests = 100_000
@@ -108,7 +108,7 @@ func raceTimers(ctx context.Context, p *pipeline) (figures, error) {
 		fmt.Printf("    %v\n", measured)
 		maps.Copy(all, measured)
 	}
-	_, err := p.auditSoFar(ctx, store.DefaultAuditGrace)
+	_, err := p.auditSoFar(ctx, audit.DefaultGrace)
 	return all, err
 }
 

@@ -10,6 +10,8 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
 	"github.com/pintuan-go/pintuan/internal/backend"
+	"github.com/pintuan-go/pintuan/internal/engine"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 // The orders whose lateness is measured.
@@ -28,14 +30,14 @@ func briefActivity(number int) domain.ActivityID {
 
 func (p *pipeline) openBriefActivities(ctx context.Context) error {
 	now := domain.TimeOf(time.Now())
-	requests := []domain.Request{{Command: domain.AdjustStock{ProductID: briefProduct, AdjustmentID: "opening", Delta: 1_000_000}}}
+	requests := []engine.Request{{Command: domain.AdjustStock{ProductID: briefProduct, AdjustmentID: "opening", Delta: 1_000_000}}}
 	for number := range briefActivities {
-		requests = append(requests, domain.Request{Command: domain.PutActivity{ActivityID: briefActivity(number), Settings: domain.Settings{
+		requests = append(requests, engine.Request{Command: domain.PutActivity{ActivityID: briefActivity(number), Settings: domain.Settings{
 			StartsAt: now.Add(-domain.Hour), EndsAt: now.Add(domain.Day), GroupSize: 2, GroupTTL: domain.Day, PayTimeout: briefTimeout,
 			Items: []domain.Item{{ProductID: briefProduct, Price: new(price)}},
 		}}})
 	}
-	_, err := p.store.Apply(ctx, requests)
+	_, err := ledger.Of(p.store).Apply(ctx, requests)
 	return err
 }
 
@@ -82,7 +84,7 @@ func (p *pipeline) setWaiting(ctx context.Context, url string) (int, error) {
 	}
 	var deadlines []domain.Deadline
 	horizon := domain.TimeOf(time.Now()).Add(2 * domain.Hour)
-	err = p.store.Deadlines(ctx, 0, horizon, func(deadline domain.Deadline) { deadlines = append(deadlines, deadline) })
+	err = ledger.Of(p.store).Deadlines(ctx, 0, horizon, func(deadline domain.Deadline) { deadlines = append(deadlines, deadline) })
 	if err != nil {
 		return 0, err
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/broker/rabbitmq"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/audit"
 	"github.com/pintuan-go/pintuan/internal/stacktest"
-	"github.com/pintuan-go/pintuan/store"
 	"github.com/pintuan-go/pintuan/subscriber"
 )
 
@@ -55,7 +55,7 @@ func closeSteadily(ctx context.Context, p *pipeline) (figures, error) {
 	if err = errors.Join(err, listener.Wait()); err != nil || len(lateness) < len(requests) {
 		return nil, errors.Join(err, fmt.Errorf("heard of %d closes, of %d", len(lateness), len(requests)))
 	}
-	_, err = p.audit(ctx, store.DefaultAuditGrace)
+	_, err = p.audit(ctx, audit.DefaultGrace)
 	return percentiles("late", lateness), err
 }
 

@@ -10,7 +10,9 @@ import (
 
 	"github.com/pintuan-go/pintuan/domain"
 	"github.com/pintuan-go/pintuan/e2e/rig"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/audit"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/tablelog"
 )
 
 func drainOnStack(sale *sale) contestant {
@@ -23,7 +25,7 @@ func (p *pipeline) measureDrain(ctx context.Context, name string) (figures, erro
 	if err != nil {
 		return nil, err
 	}
-	_, err = p.audit(ctx, store.DefaultAuditGrace)
+	_, err = p.audit(ctx, audit.DefaultGrace)
 	return drained.figures(name, len(p.sale.requests)), err
 }
 
@@ -108,7 +110,7 @@ func peakMemory(name string, sale *sale, first int) contestant {
 		if err = errors.Join(err, p.stopServers()); err != nil {
 			return nil, err
 		}
-		_, err = p.auditSoFar(ctx, store.DefaultAuditGrace)
+		_, err = p.auditSoFar(ctx, audit.DefaultGrace)
 		return figures{name: float64(peak) / 1e6}, err
 	})
 }
@@ -119,7 +121,7 @@ func drainEmbedded(sale *sale) contestant {
 	return contestant{name: name, run: func(ctx context.Context, _ int) (figures, error) {
 		s := &shop{sale: sale}
 		return s.visit(ctx, s.openFile, func(*shop) (figures, error) {
-			log := store.NewLog(s.store)
+			log := tablelog.New(ledger.Of(s.store))
 			s.closeLater(log)
 			p := &pipeline{shop: s, log: log, options: rig.Options{Flags: []string{"--data-dir=" + s.url}}}
 			return p.measureDrain(ctx, name)

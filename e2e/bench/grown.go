@@ -8,15 +8,15 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/audit"
 )
 
 func grownTargets() []target {
 	return []target{
-		measureOf("drain", "pintuan", ordersPerSecond).beside("empty").atLeast(0.7),
-		measureOf("the API's worst query", "api:", "ms").beside("small-api:").atMost(1.3),
-		measureOf("the console's worst query", "console:", "ms").beside("small-console:").atMost(1.3),
-		measureOf("the sweep", "sweep:", "ms").beside("small-sweep:").atMost(1.3),
+		measureOf("drain", "pintuan", ordersPerSecond).against("empty").atLeast(0.7),
+		measureOf("the API's worst query", "api:", "ms").against("small-api:").atMost(1.3),
+		measureOf("the console's worst query", "console:", "ms").against("small-console:").atMost(1.3),
+		measureOf("the sweep", "sweep:", "ms").against("small-sweep:").atMost(1.3),
 		measureOf("table scans", "scans", "statements").none(),
 	}
 }
@@ -93,7 +93,7 @@ func (s *shop) drainAmongOthers(ctx context.Context) (figures, error) {
 // auditHolds fails unless the audit passes, and has seen so many orders.
 func (s *shop) auditHolds(ctx context.Context, orders int) error {
 	start := time.Now()
-	summary, err := s.auditSoFar(ctx, store.DefaultAuditGrace)
+	summary, err := s.auditSoFar(ctx, audit.DefaultGrace)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/pintuan-go/pintuan/e2e/rig"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 // query is timed on both databases. Its name starts with its family.
@@ -34,7 +35,7 @@ func allQueries() []query {
 	overview := pathQuery("console:", currentActivitiesPath, math.MaxInt)
 	overview.name += ", every page"
 	all := []query{overview, {"sweep:overdue", 200, func(ctx context.Context, on *side, _ int) error {
-		_, err := on.store.Overdue(ctx, on.now())
+		_, err := ledger.Of(on.store).Overdue(ctx, on.now())
 		return err
 	}}}
 	for _, path := range apiPaths {

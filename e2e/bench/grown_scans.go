@@ -8,13 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
 const (
 	digests = "performance_schema.events_statements_summary_by_digest"
 	// mostPassedOver is how many rows a statement may read and not return. The counts that have a limit read each row twice.
-	mostPassedOver = 2*max(store.ReasonSample, store.StatusCountLimit) + 5000
+	mostPassedOver = 2*max(store.ReasonSample, ledger.StatusCountLimit) + 5000
 )
 
 // digest is what MySQL has recorded of all the statements of one form.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 // The seed is a finished sale that the store itself writes. Every id in it holds the
@@ -128,7 +129,7 @@ func (s *shop) writeSeed(ctx context.Context) error {
 		return err
 	}
 	for s.clockBehind = domain.Hour; ; {
-		overdue, err := s.store.Overdue(ctx, s.now())
+		overdue, err := ledger.Of(s.store).Overdue(ctx, s.now())
 		if err != nil {
 			return err
 		}

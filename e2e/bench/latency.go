@@ -11,8 +11,8 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/audit"
 	"github.com/pintuan-go/pintuan/producer"
-	"github.com/pintuan-go/pintuan/store"
 )
 
 // latency is from a call of Place to its known outcome, at the rate that redis-gate has just reached, and when idle.
@@ -40,7 +40,7 @@ func placeAtRate(name string, sale *sale, rate *float64) contestant {
 		if err != nil {
 			return nil, err
 		}
-		_, err = p.audit(ctx, store.DefaultAuditGrace)
+		_, err = p.audit(ctx, audit.DefaultGrace)
 		return percentiles(name, times[len(times)/6:]), err
 	})
 }
@@ -84,7 +84,7 @@ func payInFlood(o options) []contestant {
 		if err := p.stopServers(); err != nil {
 			return nil, err
 		}
-		summary, err := p.auditSoFar(ctx, store.DefaultAuditGrace)
+		summary, err := p.auditSoFar(ctx, audit.DefaultGrace)
 		if paid := summary.Orders[domain.OrderPaid] + summary.Orders[domain.OrderConfirmed]; err == nil && paid != payments {
 			err = fmt.Errorf("%d payments paid %d orders", payments, paid)
 		}

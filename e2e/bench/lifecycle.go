@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/audit"
 )
 
 func lifecycle(o options) []contestant {
@@ -17,7 +17,7 @@ func lifecycle(o options) []contestant {
 	return []contestant{lifecycleOnStack(newSale(o, ours, 90_000)), lifecycleBehindGate(newSale(o, theirs, redisGateRequests/2))}
 }
 
-// pays tells whether a group's members pay. One group in five never does.
+// pays reports whether a group's members pay. One group in five never does.
 func pays(group int) bool { return group%5 != 0 }
 
 func (s *sale) payment(request int) domain.Pay {
@@ -72,7 +72,7 @@ func lifecycleOnStack(sale *sale) contestant {
 			"pintuan":      perSecond(len(sale.requests), placing.elapsed+settling.elapsed),
 			"detail-place": placing.elapsed.Seconds(), "detail-settle": settling.elapsed.Seconds(),
 		}
-		return measured, p.auditLifecycle(p.audit(ctx, store.DefaultAuditGrace))
+		return measured, p.auditLifecycle(p.audit(ctx, audit.DefaultGrace))
 	})
 }
 
@@ -88,7 +88,7 @@ func (s *shop) awaitSettled(ctx context.Context) error {
 	})
 }
 
-func (s *shop) auditLifecycle(summary store.AuditSummary, err error) error {
+func (s *shop) auditLifecycle(summary audit.Summary, err error) error {
 	paid := len(s.sale.payments())
 	if err == nil && (summary.Orders[domain.OrderConfirmed] != paid || summary.Orders[domain.OrderClosed] != len(s.sale.requests)-paid) {
 		err = fmt.Errorf("%d orders should be confirmed and the rest closed, but they are %v", paid, summary.Orders)

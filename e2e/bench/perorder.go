@@ -15,7 +15,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/audit"
 )
 
 // The statements of the per-order baselines, on the product's own tables. Each
@@ -120,7 +120,7 @@ func changeOne(ctx context.Context, tx *sql.Tx, statement string, values ...any)
 }
 
 // settleAndAudit first writes, outside the measured time, the counts that the baselines keep elsewhere or not at all.
-func (s *shop) settleAndAudit(ctx context.Context) (store.AuditSummary, error) {
+func (s *shop) settleAndAudit(ctx context.Context) (audit.Summary, error) {
 	const live = "(SELECT activity_id, product_id, SUM(quantity) AS units, SUM(quantity * (status = 'confirmed')) AS sold FROM orders WHERE status <> 'closed' GROUP BY activity_id, product_id)"
 	for _, statement := range []string{
 		"UPDATE activities JOIN " + live + ` AS live USING (activity_id) SET taken = CONCAT('{"', live.product_id, '":', live.units, '}')`,
@@ -128,12 +128,12 @@ func (s *shop) settleAndAudit(ctx context.Context) (store.AuditSummary, error) {
 			SET products.available = ` + fmt.Sprint(s.sale.stock) + " - live.units, products.held = live.units - live.sold, products.sold = live.sold",
 	} {
 		if _, err := s.db.ExecContext(ctx, statement); err != nil {
-			return store.AuditSummary{}, err
+			return audit.Summary{}, err
 		}
 	}
 	// Their outbox rows are plain events, which the audit would take for damaged packs.
 	if _, err := s.db.ExecContext(ctx, "TRUNCATE outbox"); err != nil {
-		return store.AuditSummary{}, err
+		return audit.Summary{}, err
 	}
 	return s.audit(ctx, domain.Hour)
 }

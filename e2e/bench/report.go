@@ -25,7 +25,7 @@ func measureOf(label, figure, unit string) target {
 	return target{label: label, figure: figure, unit: unit, high: math.Inf(1)}
 }
 
-func (t target) beside(baseline string) target {
+func (t target) against(baseline string) target {
 	t.baseline = baseline
 	return t
 }

@@ -13,8 +13,11 @@ import (
 
 	"github.com/pintuan-go/pintuan/domain"
 	"github.com/pintuan-go/pintuan/e2e/rig"
+	"github.com/pintuan-go/pintuan/internal/engine"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/internal/stacktest"
 	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/store/sqlite"
 )
 
 // shop is a database with a sale set up in it, for one measurement.
@@ -72,11 +75,11 @@ func (s *shop) now() domain.Time { return domain.TimeOf(time.Now()).Add(-s.clock
 // apply decides commands past the log. A batch may finish only its leading ones.
 func (s *shop) apply(ctx context.Context, commands []domain.Command) error {
 	for len(commands) > 0 {
-		requests := make([]domain.Request, min(len(commands), 2000))
+		requests := make([]engine.Request, min(len(commands), 2000))
 		for i := range requests {
 			requests[i].Command = commands[i]
 		}
-		changes, err := s.store.Apply(ctx, requests)
+		changes, err := ledger.Of(s.store).Apply(ctx, requests)
 		if err != nil {
 			return err
 		}
@@ -141,7 +144,7 @@ func (s *shop) openFile(ctx context.Context) (err error) {
 	}
 	s.later(func(context.Context) error { return os.RemoveAll(s.url) })
 	file := filepath.Join(s.url, "pintuan.db")
-	if s.store, err = store.Open(ctx, store.Config{File: file}); err != nil {
+	if s.store, err = store.Open(ctx, store.Config{File: sqlite.File(file)}); err != nil {
 		return err
 	}
 	s.closeLater(s.store)

@@ -14,9 +14,9 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/audit"
 	"github.com/pintuan-go/pintuan/internal/httpapi"
 	"github.com/pintuan-go/pintuan/producer"
-	"github.com/pintuan-go/pintuan/store"
 )
 
 const (
@@ -50,7 +50,7 @@ func postToPintuan(ctx context.Context, p *pipeline) (figures, error) {
 		return nil, err
 	}
 	measured := figures{"pintuan": perSecond(len(p.sale.requests), time.Since(start)), "detail-accepted": perSecond(len(p.sale.requests), accepting)}
-	_, err = p.audit(ctx, store.DefaultAuditGrace)
+	_, err = p.audit(ctx, audit.DefaultGrace)
 	return measured, err
 }
 

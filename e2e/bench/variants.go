@@ -31,7 +31,7 @@ func drainVariants(o options) (contestants []contestant) {
 
 func variantTargets() (targets []target) {
 	for _, variation := range variations {
-		targets = append(targets, measureOf(variation.name, variation.name, ordersPerSecond).beside("redis-gate-"+variation.name))
+		targets = append(targets, measureOf(variation.name, variation.name, ordersPerSecond).against("redis-gate-"+variation.name))
 	}
 	return targets
 }
@@ -61,7 +61,7 @@ func drainByConsumers(o options) (contestants []contestant) {
 
 func consumerTargets() (targets []target) {
 	for _, count := range consumerCounts[1:] {
-		targets = append(targets, measureOf(fmt.Sprint(count, " processes"), consumersName(count), ordersPerSecond).beside(consumersName(1)))
+		targets = append(targets, measureOf(fmt.Sprint(count, " processes"), consumersName(count), ordersPerSecond).against(consumersName(1)))
 	}
 	return targets
 }

@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/audit"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 // auditSoFar fails unless the promises hold.
-func (s *shop) auditSoFar(ctx context.Context, grace domain.Duration) (store.AuditSummary, error) {
-	var first domain.Violation
-	summary, err := s.store.Audit(ctx, grace, func(violation domain.Violation) { first = cmp.Or(first, violation) })
+func (s *shop) auditSoFar(ctx context.Context, grace domain.Duration) (audit.Summary, error) {
+	var first audit.Violation
+	summary, err := audit.Run(ctx, ledger.Of(s.store).DB, grace, func(violation audit.Violation) { first = cmp.Or(first, violation) })
 	if err == nil && summary.Violations > 0 {
 		err = fmt.Errorf("the audit found %d violations, first %v", summary.Violations, first)
 	}
@@ -21,7 +22,7 @@ func (s *shop) auditSoFar(ctx context.Context, grace domain.Duration) (store.Aud
 }
 
 // audit also fails unless every request has become an order row, and all that had stock were accepted.
-func (s *shop) audit(ctx context.Context, grace domain.Duration) (store.AuditSummary, error) {
+func (s *shop) audit(ctx context.Context, grace domain.Duration) (audit.Summary, error) {
 	summary, err := s.auditSoFar(ctx, grace)
 	if err != nil {
 		return summary, err
@@ -33,7 +34,7 @@ func (s *shop) audit(ctx context.Context, grace domain.Duration) (store.AuditSum
 	return summary, nil
 }
 
-func decided(summary store.AuditSummary) (orders int) {
+func decided(summary audit.Summary) (orders int) {
 	for _, count := range summary.Orders {
 		orders += count
 	}

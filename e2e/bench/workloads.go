@@ -27,21 +27,21 @@ func workloads() []workload {
 	ours := measureOf("", "pintuan", ordersPerSecond)
 	return []workload{
 		{name: "drain-hot", contestants: drainHot, hot: true, targets: []target{
-			ours.beside("redis-gate").atLeast(10), ours.beside("bare-insert").atLeast(0.5), ours.beside("row-lock"),
+			ours.against("redis-gate").atLeast(10), ours.against("bare-insert").atLeast(0.5), ours.against("row-lock"),
 		}},
-		{name: "drain-sold-out", contestants: drainSoldOut, hot: true, targets: []target{ours.beside("drain-hot").atLeast(1.5)}},
-		{name: "embedded", contestants: embedded, hot: true, targets: []target{ours.beside("redis-gate").atLeast(5)}},
+		{name: "drain-sold-out", contestants: drainSoldOut, hot: true, targets: []target{ours.against("drain-hot").atLeast(1.5)}},
+		{name: "embedded", contestants: embedded, hot: true, targets: []target{ours.against("redis-gate").atLeast(5)}},
 		{name: "memory", contestants: memory, hot: true, targets: []target{
 			measureOf("300,000 queued", "mb-300k", "MB").under(256), measureOf("3,000,000 queued", "mb-3m", "MB").under(256),
-			measureOf("growth", "mb-3m", "MB").beside("mb-300k").between(1/1.2, 1.2),
+			measureOf("growth", "mb-3m", "MB").against("mb-300k").between(1/1.2, 1.2),
 		}},
-		{name: "drain-wide", contestants: drainWide, targets: []target{ours.beside("redis-gate").atLeast(6)}},
-		{name: "lifecycle", contestants: lifecycle, targets: []target{ours.beside("redis-gate").atLeast(6)}},
+		{name: "drain-wide", contestants: drainWide, targets: []target{ours.against("redis-gate").atLeast(6)}},
+		{name: "lifecycle", contestants: lifecycle, targets: []target{ours.against("redis-gate").atLeast(6)}},
 		{name: "submit-go", contestants: submitGo, targets: []target{
-			measureOf("1 caller", "pintuan-1", callsPerSecond).beside("writer-1").atLeast(1),
-			measureOf("1,000 callers", "pintuan-1000", callsPerSecond).beside("writer-1000").atLeast(1),
+			measureOf("1 caller", "pintuan-1", callsPerSecond).against("writer-1").atLeast(1),
+			measureOf("1,000 callers", "pintuan-1000", callsPerSecond).against("writer-1000").atLeast(1),
 		}},
-		{name: "submit-http", contestants: submitHTTP, targets: []target{ours.beside("redis-gate").atLeast(4)}},
+		{name: "submit-http", contestants: submitHTTP, targets: []target{ours.against("redis-gate").atLeast(4)}},
 		{name: "latency", contestants: latency, targets: []target{
 			measureOf("loaded, p99", "loaded-p99-ms", "ms").under(25), measureOf("idle, p99", "idle-p99-ms", "ms").under(10),
 		}},

@@ -13,8 +13,11 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/e2e/chaos/books"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/internal/stacktest"
+	"github.com/pintuan-go/pintuan/internal/tablelog"
 	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/store/sqlite"
 )
 
 // readEvents reads from the first event to what is now the last.
@@ -49,12 +52,12 @@ func (d *Deployment) readEmbeddedEvents(ctx context.Context, events *books.Event
 	if err := d.DB.QueryRowContext(ctx, "SELECT next_offset FROM log_heads WHERE CAST(lane AS CHAR) = 'event'").Scan(&left); err != nil {
 		return err
 	}
-	data, err := store.Open(ctx, store.Config{File: filepath.Join(d.Config.EmbeddedDir, "pintuan.db")})
+	data, err := store.Open(ctx, store.Config{File: sqlite.File(filepath.Join(d.Config.EmbeddedDir, "pintuan.db"))})
 	if err != nil {
 		return err
 	}
 	defer data.Close()
-	log := store.NewLog(data)
+	log := tablelog.New(ledger.Of(data))
 	defer log.Close()
 	return errors.Join(log.Consume(ctx, broker.EventLane, stacktest.UniqueName(), func(ctx context.Context, reader broker.Reader) error {
 		for left > 0 {

@@ -67,7 +67,7 @@ func (l *Link) Silence() { l.era.Add(1) }
 
 type connection struct {
 	era int64
-	// cut tells that the next reply is to a COMMIT, and is to be lost.
+	// cut is true if the next reply is to a COMMIT, and is to be lost.
 	cut atomic.Bool
 }
 

@@ -27,7 +27,7 @@ type Node struct {
 	logFile string
 	server  atomic.Pointer[rig.Server]
 	client  atomic.Pointer[rig.Client]
-	// wanted tells that the process was started, and not ended on purpose.
+	// wanted is true if the process was started, and not ended on purpose.
 	wanted bool
 }
 

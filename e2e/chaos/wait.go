@@ -20,7 +20,7 @@ func Await(ctx context.Context, limit time.Duration, check func() error) error {
 	return nil
 }
 
-// Pause sleeps, and tells whether ctx is still alive.
+// Pause sleeps, and reports whether ctx is still alive.
 func Pause(ctx context.Context, length time.Duration) bool {
 	select {
 	case <-ctx.Done():

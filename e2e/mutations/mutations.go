@@ -12,17 +12,17 @@ func mutations() []mutation {
 	simulation := []string{"-run", "TestPromisesHoldUnderFaults", "./internal/simulation"}
 	return []mutation{
 		{
-			name: "deduplication broken", file: "domain/batch.go",
+			name: "deduplication broken", file: "internal/engine/batch.go",
 			sound:  "b.State.recall(once); decided {",
-			broken: "b.State.recall(once); decided && result.Verdict == Conflict {",
-			tests:  []string{"-run", "TestPromisesHoldUnderFaults|TestScenarios", "./internal/simulation", "./domain"},
+			broken: "b.State.recall(once); decided && result.Verdict == domain.Conflict {",
+			tests:  []string{"-run", "TestPromisesHoldUnderFaults|TestScenarios", "./internal/simulation", "./internal/engine"},
 		},
 		{
 			// SQLite has one writer, and so needs no row lock.
-			name: "row lock removed", file: "store/table.go",
-			sound:  "query.Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}).Order(t.key())",
-			broken: "query.Clauses([]clause.Expression{}...).Order(t.key())",
-			tests:  []string{"-tags", "e2e", "-run", "AtOnce|Rival(Owners|Refunds)|TwoBuyers|TenJoiners|LastCoupon|SharedProducts", "./store"},
+			name: "row lock removed", file: "internal/sqldb/lock.go",
+			sound:  "query.Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}).Order(t.Key())",
+			broken: "query.Clauses([]clause.Expression{}...).Order(t.Key())",
+			tests:  []string{"-tags", "e2e", "-run", "AtOnce|Concurrent(Owners|Refunds)|TwoBuyers|TenJoiners|LastCoupon|SharedProducts", "./internal/ledger"},
 		},
 		{
 			name: "offset committed before the transaction", file: "consumer/apply.go",

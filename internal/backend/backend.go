@@ -13,7 +13,9 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/consumer"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/store/sqlite"
 )
 
 const sqliteFile = "pintuan.db"
@@ -53,7 +55,7 @@ func Open(ctx context.Context, config Config) (*Backend, error) {
 		return nil, err
 	}
 	b := &Backend{Store: db}
-	adopt(b, "database", db)
+	adopt(b, "database", ledger.Of(db).DB)
 	b.Log, err = attach(ctx, b, "queue", chosen.queue, config)
 	if err == nil && !config.WithoutTimer {
 		b.Timer, err = attach(ctx, b, "timer", chosen.timer, config)
@@ -82,7 +84,7 @@ func OpenStore(ctx context.Context, config Config) (*store.Store, error) {
 	if _, err := os.Stat(file); config.MustExist && errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no database at %s: set --database or --data-dir, or run pintuan migrate", file)
 	}
-	db, err := store.Open(ctx, store.Config{File: file})
+	db, err := store.Open(ctx, store.Config{File: sqlite.File(file)})
 	return db, blame("data-dir", err)
 }
 

@@ -39,10 +39,10 @@ type Config struct {
 	Logger *slog.Logger
 }
 
-// Embedded tells whether the database is SQLite.
+// Embedded reports whether the database is SQLite.
 func (c Config) Embedded() bool { return strings.TrimSpace(c.Database) == "" }
 
-// LocalQueue tells whether the log is a table in the database.
+// LocalQueue reports whether the log is a table in the database.
 func (c Config) LocalQueue() bool {
 	return strings.EqualFold(cmp.Or(strings.TrimSpace(c.Queue), DefaultQueue), DefaultQueue)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/consumer"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/internal/status"
 )
 
@@ -34,7 +35,7 @@ func (b *Backend) reclaim(ctx context.Context) error {
 	if !is {
 		return nil
 	}
-	binding, bindingErr := b.Store.Binding(ctx)
+	binding, bindingErr := ledger.Of(b.Store).Binding(ctx)
 	owner, ownerErr := log.Owner(ctx)
 	if err := errors.Join(bindingErr, ownerErr); err != nil || binding.Queue != log.Name() || owner.Database != "" {
 		return err

@@ -9,7 +9,7 @@ import (
 	"github.com/pintuan-go/pintuan/broker/rabbitmq"
 	"github.com/pintuan-go/pintuan/broker/redisconn"
 	"github.com/pintuan-go/pintuan/broker/rocketmq"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 )
 
 // Down names the part, "database", "queue" or "timer", if an error of Open, Migrate or Check says that its server is down.
@@ -21,7 +21,7 @@ func Down(err error) (part string, down bool) {
 	flag, _, _ := strings.Cut(err.Error(), ":")
 	switch part = strings.TrimPrefix(flag, "--"); part {
 	case "database", "queue", "timer":
-		return part, store.IsDown(err) || kafka.IsDown(err) || rabbitmq.IsDown(err) || redisconn.IsDown(err) || rocketmq.IsDown(err)
+		return part, sqldb.IsDown(err) || kafka.IsDown(err) || rabbitmq.IsDown(err) || redisconn.IsDown(err) || rocketmq.IsDown(err)
 	default:
 		return "", false
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/pintuan-go/pintuan/broker"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 // Outage is a part that could not be opened.
@@ -32,7 +33,7 @@ func OpenEach(ctx context.Context, config Config) (*Backend, []Outage, error) {
 	b := new(Backend)
 	if db, err := OpenStore(ctx, config); opened("database", err) {
 		b.Store = db
-		adopt(b, "database", db)
+		adopt(b, "database", ledger.Of(db).DB)
 	}
 	if b.Store == nil && config.LocalQueue() {
 		opened("queue", errors.New("--queue: it is a table in the database"))

@@ -7,7 +7,9 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
+	"github.com/pintuan-go/pintuan/internal/tablelog"
 )
 
 // publishPatience outlasts the replacement of a partition's leader.
@@ -30,7 +32,7 @@ func (b *Backend) Readiness() map[string]func(context.Context) error {
 		checks[dependency.Name] = dependency.Check
 	}
 	checks["database"] = inTurn(checks["database"], b.checkWritable)
-	if _, local := b.Log.(*store.Log); local {
+	if _, local := b.Log.(*tablelog.Log); local {
 		checks["queue"] = b.checkWritable
 	}
 	checks["queue"] = inTurn(b.checkLeaders, checks["queue"])
@@ -54,8 +56,8 @@ func (b *Backend) checkLeaders(ctx context.Context) error {
 }
 
 func (b *Backend) checkWritable(ctx context.Context) error {
-	err := b.Store.CheckWritable(ctx)
-	for _, cause := range []error{store.ErrReadOnly, store.ErrDiskFull} {
+	err := ledger.Of(b.Store).DB.CheckWritable(ctx)
+	for _, cause := range []error{sqldb.ErrReadOnly, sqldb.ErrDiskFull} {
 		if errors.Is(err, cause) {
 			return unreadyError{err, cause.Error()}
 		}
@@ -65,7 +67,7 @@ func (b *Backend) checkWritable(ctx context.Context) error {
 
 // CheckPublishing fails while events wait in the outbox for longer than a working relay leaves them there.
 func (b *Backend) CheckPublishing(ctx context.Context) error {
-	waited, err := b.Store.UnpublishedFor(ctx)
+	waited, err := ledger.Of(b.Store).UnpublishedFor(ctx)
 	if err != nil || waited <= publishPatience {
 		return err
 	}

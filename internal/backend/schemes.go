@@ -15,6 +15,8 @@ import (
 	"github.com/pintuan-go/pintuan/broker/rabbitmq"
 	"github.com/pintuan-go/pintuan/broker/rocketmq"
 	"github.com/pintuan-go/pintuan/broker/wheel"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/tablelog"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -27,7 +29,9 @@ type scheme[T any] struct {
 }
 
 var queues = []scheme[broker.Log]{
-	{"local", func(_ context.Context, _ Config, db *store.Store) (broker.Log, error) { return store.NewLog(db), nil }},
+	{"local", func(_ context.Context, _ Config, db *store.Store) (broker.Log, error) {
+		return tablelog.New(ledger.Of(db)), nil
+	}},
 	{"kafka://", openKafka},
 	{"kafka+tls://", openKafka},
 	{"redis://", openRedisStream},

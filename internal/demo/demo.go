@@ -17,15 +17,18 @@ import (
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/internal/audit"
 	"github.com/pintuan-go/pintuan/internal/backend"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/tablelog"
 	"github.com/pintuan-go/pintuan/producer"
 	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/store/sqlite"
 )
 
 // Run fails if the audit does. It tells the same story however slow the machine is.
 func Run(ctx context.Context, out io.Writer, logger *slog.Logger) error {
 	clock := newPausedClock()
 	return withStoreOn(ctx, clock, func(db *store.Store) error {
-		log := store.NewLog(db)
+		log := tablelog.New(ledger.Of(db))
 		defer log.Close()
 		parts := &backend.Backend{Store: db, Log: log, Timer: heap.New()}
 		err := withConsumer(ctx, parts, consumer.Config{Logger: logger}, func(ctx context.Context, client *producer.Producer) error {
@@ -38,14 +41,14 @@ func Run(ctx context.Context, out io.Writer, logger *slog.Logger) error {
 			return err
 		}
 		// The sale is over, so nothing may be overdue at all.
-		return audit.Print(ctx, out, db, 0)
+		return audit.Print(ctx, out, ledger.Of(db).DB, 0)
 	})
 }
 
 // withStoreOn opens a temporary database whose deadlines are on clock.
 func withStoreOn(ctx context.Context, clock *pausedClock, work func(*store.Store) error) error {
 	return withTempDir(func(dir string) (err error) {
-		db, err := store.Open(ctx, store.Config{File: filepath.Join(dir, "pintuan.db"), Clock: clock.now})
+		db, err := store.Open(ctx, store.Config{File: sqlite.File(filepath.Join(dir, "pintuan.db")), Clock: clock.now})
 		if err != nil {
 			return err
 		}

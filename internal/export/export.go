@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 )
 
 // Kind is what an export lists.
@@ -25,7 +25,7 @@ const (
 // Request says what to export.
 type Request struct {
 	Kind   Kind
-	Period store.Period
+	Period sqldb.Period
 	// Zone is that of the times in the file. It is required.
 	Zone *time.Location
 	// Rejected adds the rejected orders.
@@ -33,15 +33,15 @@ type Request struct {
 }
 
 // Write streams the rows of one snapshot, and returns their number.
-func (r Request) Write(ctx context.Context, db *store.Store, out io.Writer) (int, error) {
+func (r Request) Write(ctx context.Context, db *sqldb.DB, out io.Writer) (int, error) {
 	switch r.Kind {
 	case Payments:
-		return writeSheet(out, r.Zone, paymentColumns, func(visit func(*domain.PaymentView) error) error { return db.EachPayment(ctx, r.Period, visit) })
+		return writeSheet(out, r.Zone, paymentColumns, func(visit func(*domain.PaymentView) error) error { return EachPayment(ctx, db, r.Period, visit) })
 	case Refunds:
-		return writeSheet(out, r.Zone, refundColumns, func(visit func(*domain.Refund) error) error { return db.EachRefund(ctx, r.Period, visit) })
+		return writeSheet(out, r.Zone, refundColumns, func(visit func(*domain.Refund) error) error { return EachRefund(ctx, db, r.Period, visit) })
 	case Orders:
 		statuses := slices.DeleteFunc(domain.OrderStatuses(), func(status domain.OrderStatus) bool { return status == domain.OrderRejected && !r.Rejected })
-		return writeSheet(out, r.Zone, orderColumns, func(visit func(*domain.Order) error) error { return db.EachOrder(ctx, r.Period, statuses, visit) })
+		return writeSheet(out, r.Zone, orderColumns, func(visit func(*domain.Order) error) error { return EachOrder(ctx, db, r.Period, statuses, visit) })
 	}
 	return 0, fmt.Errorf("there is no export of %q", r.Kind)
 }

@@ -12,7 +12,10 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/store/sqlite"
 )
 
 func must(t *testing.T, err error) {
@@ -43,7 +46,7 @@ func TestPeriodsAsPeopleTypeThem(t *testing.T) {
 		"2027-01|2027-01|CST":                       "--time-zone must be",
 	} {
 		parts := strings.Split(given, "|")
-		var period store.Period
+		var period sqldb.Period
 		zone, err := ParseZone(parts[2])
 		if err == nil {
 			period, err = ParsePeriod(parts[0], parts[1], zone)
@@ -75,7 +78,7 @@ func TestTextIsMarkedAndComesBackExactly(t *testing.T) {
 
 func TestFilesHoldWhatReconciliationNeeds(t *testing.T) {
 	const now = 1_800_000_000_123
-	db, err := store.Open(t.Context(), store.Config{File: filepath.Join(t.TempDir(), "db"), Clock: func() domain.Time { return now }})
+	db, err := store.Open(t.Context(), store.Config{File: sqlite.File(filepath.Join(t.TempDir(), "db")), Clock: func() domain.Time { return now }})
 	must(t, err)
 	defer db.Close()
 	must(t, db.Migrate(t.Context()))
@@ -104,8 +107,8 @@ func TestFilesHoldWhatReconciliationNeeds(t *testing.T) {
 		{Request{Kind: Orders, Rejected: true}, 2, ",rejected,sold_out,"},
 	} {
 		var out strings.Builder
-		test.request.Period, test.request.Zone = store.Period{From: now, To: now + 1}, time.FixedZone("", 8*3600)
-		rows, err := test.request.Write(t.Context(), db, &out)
+		test.request.Period, test.request.Zone = sqldb.Period{From: now, To: now + 1}, time.FixedZone("", 8*3600)
+		rows, err := test.request.Write(t.Context(), ledger.Of(db).DB, &out)
 		must(t, err)
 		if rows != test.rows || !strings.HasPrefix(out.String(), "\xef\xbb\xbf") || !strings.Contains(out.String(), test.want) {
 			t.Errorf("%d rows:\n%s", rows, &out)

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 )
 
 // Errors here repeat no value, since any may be a misplaced secret.
@@ -42,19 +42,19 @@ func ParseZone(text string) (*time.Location, error) {
 }
 
 // ParsePeriod reads the bounds in zone. A date or month as the end includes all of it; a time is the first instant left out.
-func ParsePeriod(from, to string, zone *time.Location) (store.Period, error) {
+func ParsePeriod(from, to string, zone *time.Location) (sqldb.Period, error) {
 	start, _, err := parseBound(from, zone)
 	if err != nil {
-		return store.Period{}, fmt.Errorf("--from %w", err)
+		return sqldb.Period{}, fmt.Errorf("--from %w", err)
 	}
 	_, end, err := parseBound(to, zone)
 	if err != nil {
-		return store.Period{}, fmt.Errorf("--to %w", err)
+		return sqldb.Period{}, fmt.Errorf("--to %w", err)
 	}
 	if !start.Before(end) {
-		return store.Period{}, errors.New("--from must be before --to")
+		return sqldb.Period{}, errors.New("--from must be before --to")
 	}
-	return store.Period{From: domain.TimeOf(start), To: domain.TimeOf(end)}, nil
+	return sqldb.Period{From: domain.TimeOf(start), To: domain.TimeOf(end)}, nil
 }
 
 func parseBound(text string, zone *time.Location) (start, end time.Time, err error) {

@@ -20,6 +20,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/pintuan-go/pintuan/broker"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/producer"
 	"github.com/pintuan-go/pintuan/store"
 )
@@ -140,3 +141,5 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	a.observed(w, r, a.mux)
 }
+
+func (a *API) ledger() *ledger.Ledger { return ledger.Of(a.config.Store) }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/audit"
 )
 
 const (
@@ -18,21 +18,25 @@ const (
 
 // AuditReport is the outcome of an audit.
 type AuditReport struct {
-	store.AuditSummary
-	Listed []domain.Violation `json:"listed" doc:"The first 100 violations."`
+	audit.Summary
+	Listed []audit.Violation `json:"listed" doc:"The first 100 violations."`
 }
 
 // auditor runs one audit at a time, since each reads every row.
 type auditor struct {
-	audit   func(context.Context, domain.Duration, func(domain.Violation)) (store.AuditSummary, error)
+	audit   func(context.Context, domain.Duration, func(audit.Violation)) (audit.Summary, error)
 	running sync.Mutex
 }
 
 func (a *API) auditEndpoints() []endpoint {
 	return []endpoint{{
-		id: "runAudit", method: http.MethodPost, path: "/v1/audit", handle: (&auditor{audit: a.config.Store.Audit}).run,
+		id: "runAudit", method: http.MethodPost, path: "/v1/audit", handle: (&auditor{audit: a.runAudit}).run,
 		summary: "Check the promises against every row", answer: reflect.TypeFor[AuditReport](),
 	}}
+}
+
+func (a *API) runAudit(ctx context.Context, grace domain.Duration, report func(audit.Violation)) (audit.Summary, error) {
+	return audit.Run(ctx, a.ledger().DB, grace, report)
 }
 
 func (a *auditor) run(w http.ResponseWriter, r *http.Request) error {
@@ -47,8 +51,8 @@ func (a *auditor) run(w http.ResponseWriter, r *http.Request) error {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(auditTimeout + writeTimeout))
 	ctx, cancel := context.WithTimeout(r.Context(), auditTimeout)
 	defer cancel()
-	var listed []domain.Violation
-	summary, err := a.audit(ctx, store.DefaultAuditGrace, func(violation domain.Violation) {
+	var listed []audit.Violation
+	summary, err := a.audit(ctx, audit.DefaultGrace, func(violation audit.Violation) {
 		if len(listed) < maxListedViolations {
 			listed = append(listed, violation)
 		}

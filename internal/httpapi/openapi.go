@@ -18,7 +18,7 @@ type endpoint struct {
 	optional []string
 	// answer is the body of a 200, unless that is of the type otherAnswer.
 	answer, otherAnswer reflect.Type
-	// queued tells that the endpoint goes through the log, and takes ?wait.
+	// queued is true if the endpoint goes through the log, and takes ?wait.
 	queued bool
 	// query is the parameters of a list.
 	query []*huma.Param

@@ -9,7 +9,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 func (a *API) paymentEndpoints() []endpoint {
@@ -60,8 +60,8 @@ func (a *API) ordersCatchUp(ctx context.Context) bool {
 	defer cancel()
 	ends, err := log.Ends(ctx, broker.OrderLane)
 	for err == nil {
-		var stored store.Positions
-		if stored, err = a.config.Store.Positions(ctx); err == nil && stored[broker.OrderLane].Reaches(ends) {
+		var stored ledger.Positions
+		if stored, err = a.ledger().Positions(ctx); err == nil && stored[broker.OrderLane].Reaches(ends) {
 			return true
 		}
 		select {

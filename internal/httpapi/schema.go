@@ -9,7 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 // newRegistry knows the domain's types whose JSON does not follow from their Go type.
@@ -22,7 +22,7 @@ func newRegistry() huma.Registry {
 	alias[domain.RefundStatus, refundStatus](schemas)
 	alias[domain.TaskStatus, taskStatus](schemas)
 	alias[domain.ReminderKind, reminderKind](schemas)
-	alias[store.ParkedState, parkedState](schemas)
+	alias[ledger.ParkedState, parkedState](schemas)
 	narrowMetadata(schemas.Schema(reflect.TypeFor[domain.Order](), false, ""))
 	return schemas
 }
@@ -45,7 +45,7 @@ type (
 func (anyValue) Schema(huma.Registry) *huma.Schema     { return &huma.Schema{} }
 func (orderStatus) Schema(huma.Registry) *huma.Schema  { return enum(domain.OrderStatuses()...) }
 func (refundStatus) Schema(huma.Registry) *huma.Schema { return enum(domain.RefundStatuses()...) }
-func (parkedState) Schema(huma.Registry) *huma.Schema  { return enum(store.ParkedStates()...) }
+func (parkedState) Schema(huma.Registry) *huma.Schema  { return enum(ledger.ParkedStates()...) }
 
 func (groupStatus) Schema(huma.Registry) *huma.Schema {
 	return enum(domain.GroupOpen, domain.GroupFormed, domain.GroupFailed)

@@ -33,7 +33,7 @@ func (d tokenDigest) seal(ends int64) string {
 	return text + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }
 
-// sealed tells whether one of the tokens made a cookie's value, and it has not ended.
+// sealed reports whether one of the tokens made a cookie's value, and it has not ended.
 func (k keyring) sealed(value string) bool {
 	text, _, _ := strings.Cut(value, ".")
 	ends, err := strconv.ParseInt(text, 10, 64)

@@ -7,7 +7,7 @@ import (
 	"reflect"
 
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/webhook"
 )
 
 // replayBody has exactly one of its fields, so that a list that is empty by mistake does not mean all.
@@ -27,8 +27,8 @@ func (a *API) webhookEndpoints() []endpoint {
 		summary: "Post parked events again: give eventIds or all", body: reflect.TypeFor[replayBody](), answer: reflect.TypeFor[Replayed](),
 	}, listEndpoint(
 		endpoint{id: "listParkedWebhooks", path: "/v1/webhooks/parked", summary: "List the events that the webhook refused for a day, the oldest first"},
-		func(*http.Request, url.Values) (pager[store.Delivery], error) {
-			return a.config.Store.ParkedDeliveries, nil
+		func(*http.Request, url.Values) (pager[webhook.Delivery], error) {
+			return webhook.DeliveriesOf(a.config.Store).Parked, nil
 		},
 	)}
 }
@@ -50,7 +50,7 @@ func (a *API) replay(ctx context.Context, body replayBody) (int, error) {
 	case body.All == (len(body.EventIDs) > 0):
 		return 0, &domain.InvalidError{Field: "eventIds", Cause: `or "all": true is required, but not both`}
 	case body.All:
-		return a.config.Store.ReplayAllDeliveries(ctx)
+		return webhook.DeliveriesOf(a.config.Store).ReplayAll(ctx)
 	}
-	return a.config.Store.ReplayDeliveries(ctx, body.EventIDs)
+	return webhook.DeliveriesOf(a.config.Store).Replay(ctx, body.EventIDs)
 }

@@ -239,7 +239,7 @@ func (a *announced) factOf(event *domain.Event) fingerprint {
 	return fingerprint(maphash.Comparable(a.seed, told))
 }
 
-// isNews tells whether no event has said the same.
+// isNews reports whether no event has said the same.
 func (a *announced) isNews(event *domain.Event) bool {
 	_, told := a.facts[a.factOf(event)]
 	return !told

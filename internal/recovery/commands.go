@@ -8,6 +8,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 // entry is a record of the gap that the database has not decided.
@@ -18,7 +19,7 @@ type entry struct {
 	command domain.OnceCommand
 	problem error
 	when    moment
-	// estimated tells that no event gave the moment.
+	// estimated is true if no event gave the moment.
 	estimated bool
 }
 
@@ -54,7 +55,7 @@ func (r *run) undecided(ctx context.Context, p partition) iter.Seq2[[]*entry, er
 // decided since. Their records are before the gap. The consumers end their wait afterwards, as that of a repeat.
 func (r *run) parkedCommands(ctx context.Context) iter.Seq2[[]*entry, error] {
 	return func(yield func([]*entry, error) bool) {
-		messages, err := r.Store.ParkedCommands(ctx)
+		messages, err := ledger.Of(r.Store).ParkedCommands(ctx)
 		var entries []*entry
 		for _, message := range messages {
 			if next := r.entryOf(message.Lane, message.Record, moment{}); next != nil && !next.estimated {

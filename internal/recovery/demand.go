@@ -7,6 +7,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 // demand is what the orders of the gap take of things that do not travel through the log.
@@ -17,7 +18,7 @@ type demand struct {
 	coupons    map[domain.CouponID]*couponDemand
 	// last is the time of the latest taking or return.
 	last domain.Time
-	// unannounced has the keys of the orders that no event tells of. What they take is not known.
+	// unannounced has the keys of the orders that no event mentions. What they take is not known.
 	unannounced []fingerprint
 }
 
@@ -106,7 +107,7 @@ func (r *run) countEarlierOrders(ctx context.Context, d *demand) error {
 		}
 	}
 	for ids := range slices.Chunk(returning, lookUpChunk) {
-		orders, err := r.Store.OrdersByID(ctx, ids)
+		orders, err := ledger.Of(r.Store).OrdersByID(ctx, ids)
 		if err != nil {
 			return err
 		}

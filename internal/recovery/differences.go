@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 // lookUpChunk is how many rows one query asks for.
@@ -52,7 +53,7 @@ func (n orderNote) outcome() Outcome {
 // compare needs no rejected order: restoreRejections has stored each as it was announced.
 func (r *run) compare(ctx context.Context) error {
 	for ids := range slices.Chunk(slices.Sorted(maps.Keys(r.announced.orders)), lookUpChunk) {
-		orders, err := r.Store.OrdersByID(ctx, ids)
+		orders, err := ledger.Of(r.Store).OrdersByID(ctx, ids)
 		if err != nil {
 			return err
 		}
@@ -61,7 +62,7 @@ func (r *run) compare(ctx context.Context) error {
 		}
 	}
 	for ids := range slices.Chunk(slices.Sorted(maps.Keys(r.announced.refunds)), lookUpChunk) {
-		refunds, err := r.Store.RefundsByID(ctx, ids)
+		refunds, err := ledger.Of(r.Store).RefundsByID(ctx, ids)
 		if err != nil {
 			return err
 		}

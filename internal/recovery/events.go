@@ -8,6 +8,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 func (r *run) readEvents(ctx context.Context) error {
@@ -38,13 +39,13 @@ func (r *run) findWindow(ctx context.Context) (broker.Offsets, error) {
 		return nil, err
 	}
 	if r.since = r.gap.binding.RecoveringSince; r.since != 0 {
-		first, err := r.Store.EventPositions(ctx)
+		first, err := ledger.Of(r.Store).EventPositions(ctx)
 		for id := range ends {
 			ends[id] = min(ends[id], first[id])
 		}
 		return ends, err
 	}
-	earliest, err := r.Store.LatestOrderTime(ctx)
+	earliest, err := ledger.Of(r.Store).LatestOrderTime(ctx)
 	if err == nil && !r.gap.binding.PositionsUnknown {
 		earliest, err = r.firstQueued(ctx, earliest)
 	}
@@ -101,6 +102,6 @@ func (r *run) restoreRejections(ctx context.Context) error {
 		if len(rejected) == 0 {
 			return nil
 		}
-		return r.Store.RestoreRejections(ctx, rejected)
+		return ledger.Of(r.Store).RestoreRejections(ctx, rejected)
 	})
 }

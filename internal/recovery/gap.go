@@ -9,6 +9,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/consumer"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -30,7 +31,7 @@ type partition struct {
 	start, end                  int64
 }
 
-// rewound tells that the log ends before records that it once had.
+// rewound reports whether the log ends before records that it once had.
 func (p partition) rewound() bool { return max(p.position, p.resume, p.committed) > p.end }
 
 // unread runs to the log's end, since a consumer that was killed had decided more than it had committed.
@@ -38,7 +39,7 @@ func (p partition) unread() span { return span{p.lane, p.id, max(p.position, p.s
 
 // gap is what lies between the database and the log.
 type gap struct {
-	binding    store.Binding
+	binding    ledger.Binding
 	partitions []partition
 }
 
@@ -48,7 +49,7 @@ func measureGap(ctx context.Context, db *store.Store, log broker.Archive) (*gap,
 		// In this order, consumers that are running can show neither a gap nor a loss.
 		starts, startsErr := log.Starts(ctx, lane)
 		marks, marksErr := log.Marks(ctx, lane, consumer.DefaultGroup)
-		stored, storedErr := db.Positions(ctx)
+		stored, storedErr := ledger.Of(db).Positions(ctx)
 		ends, endsErr := log.Ends(ctx, lane)
 		if err := errors.Join(startsErr, marksErr, storedErr, endsErr); err != nil {
 			return nil, err
@@ -62,11 +63,11 @@ func measureGap(ctx context.Context, db *store.Store, log broker.Archive) (*gap,
 		}
 	}
 	var err error
-	g.binding, err = db.Binding(ctx)
+	g.binding, err = ledger.Of(db).Binding(ctx)
 	return g, err
 }
 
-// behind tells whether the database has lost commits.
+// behind reports whether the database has lost commits.
 func (g *gap) behind() bool {
 	return g.binding.PositionsUnknown || g.binding.RecoveringSince != 0 ||
 		slices.ContainsFunc(g.partitions, func(p partition) bool { return p.position < p.committed })
@@ -116,8 +117,8 @@ func unlisted(listed []Loss, lane broker.Lane, partitions []int) (losses []Loss)
 }
 
 // closed returns the positions of a database that has caught up with the group.
-func (g *gap) closed(ctx context.Context, log broker.Tracker) (store.Positions, error) {
-	positions := store.Positions{}
+func (g *gap) closed(ctx context.Context, log broker.Tracker) (ledger.Positions, error) {
+	positions := ledger.Positions{}
 	for _, lane := range commandLanes {
 		marks, err := log.Marks(ctx, lane, consumer.DefaultGroup)
 		if err != nil {

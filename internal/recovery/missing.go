@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -48,10 +49,10 @@ func (*MissingError) Error() string {
 type inventory struct {
 	db *store.Store
 	// lent is what an interrupted run has lent, by the loan with no units.
-	lent    map[store.Loan]domain.Units
+	lent    map[ledger.Loan]domain.Units
 	missing []Missing
 	// loans make up for the order of the replay, where there was enough all along: see usage.
-	loans []store.Loan
+	loans []ledger.Loan
 	// err is the first failure of a look-up.
 	err error
 }
@@ -61,7 +62,7 @@ func (r *run) checkNeeds(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	in := &inventory{db: r.Store, lent: map[store.Loan]domain.Units{}}
+	in := &inventory{db: r.Store, lent: map[ledger.Loan]domain.Units{}}
 	in.check(ctx, d)
 	if in.err != nil {
 		return in.err
@@ -80,10 +81,10 @@ func (r *run) checkNeeds(ctx context.Context) error {
 }
 
 func (in *inventory) check(ctx context.Context, d *demand) {
-	var earlier []store.Loan
-	earlier, in.err = in.db.Loans(ctx)
+	var earlier []ledger.Loan
+	earlier, in.err = ledger.Of(in.db).Loans(ctx)
 	for _, loan := range earlier {
-		if in.lent[store.Loan{ProductID: loan.ProductID, CouponID: loan.CouponID}] = loan.Units; loan.CouponID != "" {
+		if in.lent[ledger.Loan{ProductID: loan.ProductID, CouponID: loan.CouponID}] = loan.Units; loan.CouponID != "" {
 			entryIn(d.coupons, loan.CouponID)
 		} else {
 			entryIn(d.stock, loan.ProductID)
@@ -96,7 +97,7 @@ func (in *inventory) check(ctx context.Context, d *demand) {
 		in.checkItem(ctx, key, item)
 	}
 	for id, stock := range d.stock {
-		in.cover(store.Loan{ProductID: id}, stock, in.available(ctx, id), "in stock")
+		in.cover(ledger.Loan{ProductID: id}, stock, in.available(ctx, id), "in stock")
 	}
 	for id, coupon := range d.coupons {
 		in.checkCoupon(ctx, id, coupon)
@@ -104,7 +105,7 @@ func (in *inventory) check(ctx context.Context, d *demand) {
 }
 
 // cover names a shortage of a product or a coupon, or plans a loan of it.
-func (in *inventory) cover(of store.Loan, used *usage, available domain.Units, where string) {
+func (in *inventory) cover(of ledger.Loan, used *usage, available domain.Units, where string) {
 	available -= in.lent[of]
 	if short := used.needed() - available; short > 0 {
 		in.add(Missing{ProductID: of.ProductID, CouponID: of.CouponID, Units: short}, "needs at least %d more %s", short, where)
@@ -180,7 +181,7 @@ func (in *inventory) offer(ctx context.Context, key itemKey) *domain.ItemView {
 
 func (in *inventory) checkCoupon(ctx context.Context, id domain.CouponID, used *couponDemand) {
 	if coupon, err := in.db.Coupon(ctx, id); in.exists(err) {
-		in.cover(store.Loan{CouponID: id}, &used.usage, coupon.Available, "in its total")
+		in.cover(ledger.Loan{CouponID: id}, &used.usage, coupon.Available, "in its total")
 		return
 	}
 	held := used.replayed()

@@ -15,6 +15,7 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -44,7 +45,7 @@ type Report struct {
 	Parked   int `json:"parked"`
 	// Lost lists the records that it went on without.
 	Lost []Loss `json:"lost"`
-	// ExpiryHeld tells that payments may be among them, so that nothing times out until an operator releases expiry.
+	// ExpiryHeld is true if payments may be among them, so that nothing times out until an operator releases expiry.
 	ExpiryHeld  bool         `json:"expiryHeld"`
 	Differences []Difference `json:"differences"`
 }
@@ -91,7 +92,7 @@ type run struct {
 	events    []span
 	announced *announced
 	// loans last until the replay has passed loansEnd.
-	loans    []store.Loan
+	loans    []ledger.Loan
 	loansEnd domain.Time
 	report   Report
 }
@@ -115,11 +116,11 @@ func (r *run) begin(ctx context.Context) error {
 	}
 	next := r.gap.binding
 	next.RecoveringSince = r.since
-	return r.rebind(ctx, next, store.Positions{broker.EventLane: ends})
+	return r.rebind(ctx, next, ledger.Positions{broker.EventLane: ends})
 }
 
-func (r *run) rebind(ctx context.Context, next store.Binding, positions store.Positions) error {
-	err := r.Store.Rebind(ctx, r.gap.binding, next, positions)
+func (r *run) rebind(ctx context.Context, next ledger.Binding, positions ledger.Positions) error {
+	err := ledger.Of(r.Store).Rebind(ctx, r.gap.binding, next, positions)
 	r.gap.binding = next
 	return err
 }
@@ -155,7 +156,7 @@ func (r *run) holdExpiryFor(ctx context.Context, loss Loss) error {
 		return nil
 	}
 	r.report.ExpiryHeld = true
-	return r.Store.HoldExpiry(ctx)
+	return ledger.Of(r.Store).HoldExpiry(ctx)
 }
 
 func (r *run) finish(ctx context.Context) error {
@@ -166,7 +167,7 @@ func (r *run) finish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := r.Store.NoteOutage(ctx, cmp.Or(r.since, now), now, r.OutageGrace); err != nil {
+	if _, err := ledger.Of(r.Store).NoteOutage(ctx, cmp.Or(r.since, now), now, r.OutageGrace); err != nil {
 		return err
 	}
 	positions, err := r.gap.closed(ctx, r.Log)

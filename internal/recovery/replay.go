@@ -11,6 +11,9 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/engine"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -33,7 +36,7 @@ func (r *run) replay(ctx context.Context) (err error) {
 	if p.now, err = r.Store.Now(ctx); err != nil {
 		return err
 	}
-	if err := r.Store.SetLoans(ctx, r.loans); err != nil {
+	if err := ledger.Of(r.Store).SetLoans(ctx, r.loans); err != nil {
 		return err
 	}
 	var commands schedule
@@ -69,8 +72,8 @@ func (p *replayer) advance(ctx context.Context, next moment) error {
 		return err
 	}
 	p.loans = nil
-	err := p.Store.SetLoans(ctx, nil)
-	if errors.Is(err, store.ErrLoanTaken) {
+	err := ledger.Of(p.Store).SetLoans(ctx, nil)
+	if errors.Is(err, ledger.ErrLoanTaken) {
 		return fmt.Errorf("%w, because some were not given back as announced; run `pintuan recover` again to see how many to add", err)
 	}
 	return err
@@ -98,7 +101,7 @@ func (p *replayer) expire(ctx context.Context, due expiry) error {
 	}
 	// The backup may have rows that are set aside, too.
 	if p.restoreAt[due.at] || !expiredBefore {
-		if err := p.Store.RestoreActivity(ctx, due.activity); err != nil {
+		if err := ledger.Of(p.Store).RestoreActivity(ctx, due.activity); err != nil {
 			return err
 		}
 	}
@@ -107,7 +110,7 @@ func (p *replayer) expire(ctx context.Context, due expiry) error {
 	if err != nil {
 		return nil //nolint:nilerr // The event's key is no activity's id, so the event is not Pintuan's.
 	}
-	return p.apply(ctx, lane, due.at, []domain.Request{{Command: expire}}, []broker.Record{record})
+	return p.apply(ctx, lane, due.at, []engine.Request{{Command: expire}}, []broker.Record{record})
 }
 
 // awaits keeps an order open unless it had been announced as closed by then. So
@@ -122,16 +125,16 @@ func (p *replayer) awaits(id domain.OrderID, at domain.Time) bool {
 
 func (p *replayer) decide(ctx context.Context, batch []*entry) error {
 	lane, at := batch[0].lane, min(batch[0].when.at, p.now)
-	var requests []domain.Request
+	var requests []engine.Request
 	var records []broker.Record
-	var undecodable []*store.Parked
+	var undecodable []*ledger.Parked
 	for _, next := range batch {
 		if next.command == nil {
-			undecodable = append(undecodable, store.ParkedFor(lane, next.record, next.problem))
+			undecodable = append(undecodable, ledger.ParkedFor(lane, next.record, next.problem))
 			continue
 		}
 		// No request is too old now that was not then. A payment that was announced has done its waiting.
-		request := domain.Request{Command: next.command, QueuedAt: next.record.Time, HeldFor: max(0, at.Sub(next.record.Time)), MayWait: next.estimated}
+		request := engine.Request{Command: next.command, QueuedAt: next.record.Time, HeldFor: max(0, at.Sub(next.record.Time)), MayWait: next.estimated}
 		requests, records = append(requests, request), append(records, next.record)
 	}
 	if err := errors.Join(p.park(ctx, undecodable...), p.apply(ctx, lane, at, requests, records)); err != nil {
@@ -144,14 +147,14 @@ func (p *replayer) decide(ctx context.Context, batch []*entry) error {
 }
 
 // apply goes on in halves after a transaction that fails on a command, or finishes none.
-func (p *replayer) apply(ctx context.Context, lane broker.Lane, at domain.Time, requests []domain.Request, records []broker.Record) error {
-	replay := &store.Replay{At: at, Announce: p.announced.isNews, Awaits: func(id domain.OrderID) bool { return p.awaits(id, at) }}
+func (p *replayer) apply(ctx context.Context, lane broker.Lane, at domain.Time, requests []engine.Request, records []broker.Record) error {
+	replay := &ledger.Replay{At: at, Announce: p.announced.isNews, Awaits: func(id domain.OrderID) bool { return p.awaits(id, at) }}
 	for len(requests) > 0 {
-		taken, err := p.Store.ApplyIntake(ctx, store.Intake{Lane: lane, Requests: requests, Records: records, Replay: replay})
-		poisoned := errors.Is(err, store.ErrPoison)
+		taken, err := ledger.Of(p.Store).ApplyIntake(ctx, ledger.Intake{Lane: lane, Requests: requests, Records: records, Replay: replay})
+		poisoned := errors.Is(err, sqldb.ErrPoison)
 		switch {
 		case poisoned && len(requests) == 1:
-			return p.park(ctx, store.ParkedFor(lane, records[0], err))
+			return p.park(ctx, ledger.ParkedFor(lane, records[0], err))
 		case err != nil && !poisoned:
 			return err
 		}
@@ -170,11 +173,11 @@ func (p *replayer) apply(ctx context.Context, lane broker.Lane, at domain.Time, 
 	return nil
 }
 
-func (p *replayer) park(ctx context.Context, messages ...*store.Parked) error {
+func (p *replayer) park(ctx context.Context, messages ...*ledger.Parked) error {
 	if len(messages) == 0 {
 		return nil
 	}
-	fresh, err := p.Store.Park(ctx, messages, consumer.DefaultRetries)
+	fresh, err := ledger.Of(p.Store).Park(ctx, messages, consumer.DefaultRetries)
 	p.report.Parked += len(fresh)
 	return err
 }

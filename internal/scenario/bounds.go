@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/engine"
 )
 
 // mostOrdersPerBatch is the bound on members, and the one group that may cross it.
@@ -41,7 +42,7 @@ type crowd struct {
 	sale *Sale
 }
 
-func (c crowd) parse(line string) domain.Request {
+func (c crowd) parse(line string) engine.Request {
 	request, err := c.sale.Parse(line)
 	if err != nil {
 		c.Fatal(err)
@@ -50,14 +51,14 @@ func (c crowd) parse(line string) domain.Request {
 }
 
 func (c crowd) send(lines ...string) Decisions {
-	var requests []domain.Request
+	var requests []engine.Request
 	for _, line := range lines {
 		requests = append(requests, c.parse(line))
 	}
 	return c.finish(requests)
 }
 
-func (c crowd) finish(requests []domain.Request) Decisions {
+func (c crowd) finish(requests []engine.Request) Decisions {
 	decisions, err := Finish(c.Context(), c.sale, requests)
 	if err != nil {
 		c.Fatal(err)
@@ -68,7 +69,7 @@ func (c crowd) finish(requests []domain.Request) Decisions {
 // place makes the orders prefix0, prefix1 and so on, seats of them to a group.
 func (c crowd) place(prefix, fields string, orders, seats int) {
 	place, _ := c.parse("place orderId=any " + fields).Command.(domain.Place)
-	requests := make([]domain.Request, orders)
+	requests := make([]engine.Request, orders)
 	for i := range requests {
 		id := fmt.Sprint(prefix, i)
 		place.OrderID, place.UserID, place.GroupID = domain.OrderID(id), domain.UserID(id), ""

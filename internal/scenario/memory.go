@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/audit"
+	"github.com/pintuan-go/pintuan/internal/engine"
 )
 
 // memory gives a batch copies of the rows that it asks for and no others, so
@@ -20,18 +22,14 @@ func InMemory(clock func() domain.Time) Backend { return &memory{clock: clock} }
 
 func (m *memory) Tables(context.Context) (*Tables, error) { return clone(&m.tables), nil }
 
-func (m *memory) Apply(_ context.Context, requests []domain.Request) (*domain.Changes, error) {
-	batch := domain.NewBatch(requests)
-	batch.State.Now = m.clock()
+func (m *memory) Apply(_ context.Context, requests []engine.Request) (*engine.Changes, error) {
+	batch := engine.NewBatch(requests)
 	batch.Split(1 + len(requests)%4)
-	var changes *domain.Changes
+	var changes *engine.Changes
 	// placed has each order as it was at the end of its part, when a store would insert it.
 	var placed []*domain.Order
 	for more := true; more; more = batch.Next() {
-		for need := range batch.Needs() {
-			m.load(need, &batch.State)
-		}
-		changes = batch.Decide()
+		changes, _ = batch.Decide(m.load) // load cannot fail
 		placed = append(placed, clone(changes.Orders.Inserted[len(placed):])...)
 	}
 	written := *changes
@@ -39,10 +37,12 @@ func (m *memory) Apply(_ context.Context, requests []domain.Request) (*domain.Ch
 	return changes, m.tables.Write(&written)
 }
 
-func (m *memory) load(need domain.Need, state *domain.State) {
+func (m *memory) load(need engine.Need, state *engine.State) error {
 	t := &m.tables
+	state.Now = m.clock()
 	load(t.Activities, need.Activities, state.Activities)
 	load(t.Orders, need.Orders, state.Orders)
+	load(t.Orders, need.Members, state.Orders)
 	load(t.Groups, need.Groups, state.Groups)
 	load(t.Payments, need.Payments, state.Payments)
 	load(t.Refunds, need.Refunds, state.Refunds)
@@ -69,6 +69,7 @@ func (m *memory) load(need domain.Need, state *domain.State) {
 		})
 		state.Due.Tasks = loadDue(t.Tasks, need.Due, state.Tasks, func(t *domain.Task) domain.Deadline { return domain.Deadline{At: t.WakeAt} })
 	}
+	return nil
 }
 
 func loadCounts[K comparable](count func() map[K]domain.Units, keys []K, into map[K]domain.Units) {
@@ -95,11 +96,11 @@ func (t *Tables) listed(activity domain.ActivityID, now domain.Time) (ids []doma
 	return ids
 }
 
-func (t *Tables) redeemed() map[domain.Holder]domain.Units {
-	redeemed := map[domain.Holder]domain.Units{}
+func (t *Tables) redeemed() map[engine.Holder]domain.Units {
+	redeemed := map[engine.Holder]domain.Units{}
 	for _, order := range t.Orders {
 		if order.Status.Live() && order.CouponID != "" {
-			redeemed[domain.Holder{CouponID: order.CouponID, UserID: order.UserID}]++
+			redeemed[engine.Holder{CouponID: order.CouponID, UserID: order.UserID}]++
 		}
 	}
 	return redeemed
@@ -116,7 +117,7 @@ func load[K comparable, T any](table map[K]*T, keys []K, into map[K]*T) (rows []
 }
 
 // loadDue breaks ties as the store's index does.
-func loadDue[K ~string, T any](table map[K]*T, query domain.DueQuery, into map[K]*T, deadline func(*T) domain.Deadline) []*T {
+func loadDue[K ~string, T any](table map[K]*T, query engine.DueQuery, into map[K]*T, deadline func(*T) domain.Deadline) []*T {
 	var keys []K
 	for key, row := range table {
 		if due := deadline(row); due.At > 0 && due.At <= query.AsOf && slices.Contains(query.Activities, due.ActivityID) {
@@ -130,11 +131,11 @@ func loadDue[K ~string, T any](table map[K]*T, query domain.DueQuery, into map[K
 	return load(table, keys[:min(len(keys), query.Limit)], into)
 }
 
-func (t *Tables) bought() map[domain.Buyer]domain.Units {
-	bought := map[domain.Buyer]domain.Units{}
+func (t *Tables) bought() map[engine.Buyer]domain.Units {
+	bought := map[engine.Buyer]domain.Units{}
 	for _, order := range t.Orders {
 		if order.Status != domain.OrderRejected && order.Status != domain.OrderClosed {
-			bought[domain.Buyer{ActivityID: order.ActivityID, UserID: order.UserID}] += order.Quantity - order.Restocked
+			bought[engine.Buyer{ActivityID: order.ActivityID, UserID: order.UserID}] += order.Quantity - order.Restocked
 		}
 	}
 	return bought
@@ -148,9 +149,9 @@ func (t *Tables) adjusted() map[domain.ProductID]domain.Units {
 	return adjusted
 }
 
-func (m *memory) Violations(_ context.Context, grace domain.Duration) (found []domain.Violation, _ error) {
+func (m *memory) Violations(_ context.Context, grace domain.Duration) (found []audit.Violation, _ error) {
 	t := &m.tables
-	auditor := domain.NewAuditor(m.clock(), grace, func(v domain.Violation) { found = append(found, v) })
+	auditor := audit.NewAuditor(m.clock(), grace, func(v audit.Violation) { found = append(found, v) })
 	for _, order := range t.Orders {
 		auditor.Order(order, t.Groups[order.GroupID])
 	}
@@ -181,7 +182,7 @@ func (m *memory) Violations(_ context.Context, grace domain.Duration) (found []d
 	return found, nil
 }
 
-func (t *Tables) auditMoney(auditor *domain.Auditor) {
+func (t *Tables) auditMoney(auditor *audit.Auditor) {
 	refunds := map[domain.PaymentID][]*domain.Refund{}
 	for _, refund := range t.Refunds {
 		refunds[refund.PaymentID] = append(refunds[refund.PaymentID], refund)

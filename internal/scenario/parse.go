@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/engine"
 )
 
 // verb is one kind of command in a script.
@@ -41,7 +42,7 @@ var verbs = map[string]verb{
 // have their JSON names, and queuedAt is when the log took the command. A time is
 // T+15m, from Start. Items are product:price:quota:leaderPrice, of which the last two may
 // be empty or missing, and reminders are kind:offset; both have commas between.
-func (s *Sale) Parse(line string) (request domain.Request, err error) {
+func (s *Sale) Parse(line string) (request engine.Request, err error) {
 	name, given, _ := strings.Cut(line, " ")
 	verb, known := verbs[name]
 	if !known {

@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/engine"
 )
 
 // TestProperties sends random sales to a back end in random batches, and one command
@@ -68,7 +68,7 @@ func (w twins) step(ctx context.Context, line string) error {
 		w.single.Advance(w.batched.Now().Sub(w.single.Now()))
 		return err
 	}
-	var requests []domain.Request
+	var requests []engine.Request
 	var want Decisions
 	for line := range strings.SplitSeq(lines, "; ") {
 		request, err := w.single.Parse(line)
@@ -87,7 +87,7 @@ func (w twins) step(ctx context.Context, line string) error {
 	return errors.Join(err, Same("results", want.Results, got.Results), Same("events", want.Events, got.Events))
 }
 
-func (w twins) sendAlone(ctx context.Context, request domain.Request, all *Decisions) error {
+func (w twins) sendAlone(ctx context.Context, request engine.Request, all *Decisions) error {
 	decided, err := w.single.Send(ctx, request)
 	if err != nil {
 		return err

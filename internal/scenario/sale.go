@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/audit"
+	"github.com/pintuan-go/pintuan/internal/engine"
 )
 
 // Start is when every sale begins: 2027-11-11T00:00:00Z.
@@ -17,12 +19,12 @@ const Start domain.Time = 1825891200000
 
 // Backend stores a sale.
 type Backend interface {
-	// Apply runs one domain.Batch.
-	Apply(context.Context, []domain.Request) (*domain.Changes, error)
+	// Apply runs one engine.Batch.
+	Apply(context.Context, []engine.Request) (*engine.Changes, error)
 	// Tables returns a copy of all rows, each order with its payments and refunds.
 	Tables(context.Context) (*Tables, error)
 	// Violations runs the audit.
-	Violations(ctx context.Context, grace domain.Duration) ([]domain.Violation, error)
+	Violations(ctx context.Context, grace domain.Duration) ([]audit.Violation, error)
 }
 
 // Open returns an empty back end that runs on clock. The one that it returned before is not used again.
@@ -34,7 +36,7 @@ type Sale struct {
 
 	elapsed atomic.Int64
 	parsed  atomic.Int64
-	sent    []domain.Request
+	sent    []engine.Request
 	results []domain.Result
 }
 
@@ -55,11 +57,11 @@ func (s *Sale) Advance(by domain.Duration) { s.elapsed.Add(int64(by)) }
 type Decisions struct {
 	Results []domain.Result
 	Events  []domain.Event
-	Batches []*domain.Changes
+	Batches []*engine.Changes
 }
 
 // Send applies requests in as few batches as the rules allow, and keeps them for Replay.
-func (s *Sale) Send(ctx context.Context, requests ...domain.Request) (Decisions, error) {
+func (s *Sale) Send(ctx context.Context, requests ...engine.Request) (Decisions, error) {
 	decisions, err := Finish(ctx, s, requests)
 	for i, result := range decisions.Results {
 		if s.replayable(requests[i].Command, result) {
@@ -85,7 +87,7 @@ func (s *Sale) replayable(command domain.Command, result domain.Result) bool {
 
 // Finish passes on what each batch leaves, until all is decided. If a batch
 // does nothing, its first command goes alone, and must then make progress.
-func Finish(ctx context.Context, backend Backend, requests []domain.Request) (decisions Decisions, err error) {
+func Finish(ctx context.Context, backend Backend, requests []engine.Request) (decisions Decisions, err error) {
 	for len(requests) > 0 {
 		changes, err := backend.Apply(ctx, requests)
 		if err == nil && idle(changes) {
@@ -105,7 +107,7 @@ func Finish(ctx context.Context, backend Backend, requests []domain.Request) (de
 	return decisions, nil
 }
 
-func idle(changes *domain.Changes) bool { return len(changes.Results) == 0 && len(changes.Events) == 0 }
+func idle(changes *engine.Changes) bool { return len(changes.Results) == 0 && len(changes.Events) == 0 }
 
 // Replay sends everything again. It fails unless each outcome is the same, and no row or event comes of it.
 func (s *Sale) Replay(ctx context.Context) error {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/engine"
 )
 
 // outputIndent starts each line of expected output.
@@ -107,7 +108,7 @@ func orInvalid(output []string, err error) ([]string, error) {
 }
 
 func (s *Sale) sendLines(ctx context.Context, lines []string) (output []string, err error) {
-	requests := make([]domain.Request, len(lines))
+	requests := make([]engine.Request, len(lines))
 	for i, line := range lines {
 		if requests[i], err = s.Parse(line); err != nil {
 			return orInvalid(nil, err)

@@ -3,7 +3,6 @@ package scenario
 import (
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/pintuan-go/pintuan/domain"
 )
@@ -11,12 +10,8 @@ import (
 // Seen is what random sales got round to: the fields of the commands that took effect, events and reasons.
 type Seen map[string]bool
 
-// wantedReasons has every reason but the two that take more stock or refunds than a sale has.
-const wantedReasons = `activity_not_found activity_not_started activity_ended activity_paused request_too_old product_not_offered
-over_order_limit over_user_limit group_not_found group_closed already_in_group group_full coupon_unavailable price_changed sold_out
-pay_timeout cancelled group_failed not_shipped deadline_passed no_members_left failed_by_operator late_payment second_payment
-wrong_amount order_rejected order_not_found wrong_status id_reused not_enough_stock below_already_taken nothing_to_ship
-more_than_paid more_than_bought refund_not_found task_not_found task_fired task_deleted`
+// unreachedReasons take an operator, or more stock or refunds than a random sale has.
+var unreachedReasons = []domain.Reason{"", domain.Discarded, domain.TooMuchStock, domain.TooManyRefunds}
 
 func (s Seen) note(command domain.Command, decided Decisions) {
 	result := decided.Results[0]
@@ -61,7 +56,12 @@ func (s Seen) noteFields(path string, value reflect.Value) {
 
 // Missing names each command, field, type of event, reason and special case that never occurred.
 func (s Seen) Missing() (missing []string) {
-	wanted := append(strings.Fields(wantedReasons), "a reminder while unpaid", "a reminder while confirmed", "a reminder while completed")
+	wanted := []string{"a reminder while unpaid", "a reminder while confirmed", "a reminder while completed"}
+	for _, info := range domain.Reasons() {
+		if !slices.Contains(unreachedReasons, info.Reason) {
+			wanted = append(wanted, string(info.Reason))
+		}
+	}
 	for _, event := range domain.EventTypes() {
 		wanted = append(wanted, string(event))
 	}

@@ -3,11 +3,13 @@ package scenario
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/engine"
 )
 
 // Tables is every row that the rules keep.
@@ -24,8 +26,14 @@ type Tables struct {
 	Outcomes    map[domain.OutcomeKey]*domain.Outcome
 }
 
-// Write stores copies of the changed rows. It fails if an inserted one exists.
-func (t *Tables) Write(c *domain.Changes) error {
+// Write stores copies of the changed rows. It fails if an inserted one exists, or an order has a reason that MySQL would refuse.
+func (t *Tables) Write(c *engine.Changes) error {
+	reasons := domain.Reasons()
+	for _, order := range slices.Concat(c.Orders.Inserted, c.Orders.Updated) {
+		if !slices.ContainsFunc(reasons, func(info domain.ReasonInfo) bool { return info.Reason == order.Reason }) {
+			return fmt.Errorf("order %s has the reason %q, which domain.Reasons lacks", order.OrderID, order.Reason)
+		}
+	}
 	for _, err := range []error{
 		write(&t.Activities, c.Activities, func(r *domain.Activity) domain.ActivityID { return r.ActivityID }),
 		write(&t.Products, c.Products, func(r *domain.Product) domain.ProductID { return r.ProductID }),
@@ -45,7 +53,7 @@ func (t *Tables) Write(c *domain.Changes) error {
 	return nil
 }
 
-func write[K comparable, T any](table *map[K]*T, rows domain.Rows[T], key func(*T) K) error {
+func write[K comparable, T any](table *map[K]*T, rows engine.Rows[T], key func(*T) K) error {
 	if *table == nil {
 		*table = map[K]*T{}
 	}

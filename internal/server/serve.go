@@ -15,7 +15,7 @@ import (
 
 const closeTimeout = time.Second
 
-// hostsLog tells that commands reach the log only while this process, or one like it, runs.
+// hostsLog reports whether commands reach the log only while this process, or one like it, runs.
 func (c Config) hostsLog() bool { return c.Role != Consumer && c.Backend.LocalQueue() }
 
 // serve calls fail as soon as a part of it fails, and returns once the others have drained.

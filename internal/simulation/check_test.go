@@ -9,6 +9,10 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/audit"
+	"github.com/pintuan-go/pintuan/internal/export"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -46,7 +50,7 @@ func (w *world) checkBatch(from broker.Lane, records []broker.Record) {
 	}
 	w.model.endBatch()
 	w.checkOutcomes("when its offset is committed", fresh)
-	stored, err := w.processes[0].store.Positions(w.Context())
+	stored, err := ledger.Of(w.processes[0].store).Positions(w.Context())
 	if must(w.T, err); !stored[from].Reaches(broker.OffsetsAfter(records)) {
 		w.Fatalf("offsets %v are committed while the stored positions are %v", broker.OffsetsAfter(records), stored[from])
 	}
@@ -74,7 +78,7 @@ func (w *world) checkResumed() {
 // discardFailed is the operator. Only a payment whose id was taken, or a record of a newer version, may need one.
 func (w *world) discardFailed() {
 	db := w.processes[0].store
-	failed, err := db.ParkedMessages(w.Context(), store.ParkedFailed, store.Paging{Limit: store.MaxPageSize})
+	failed, err := ledger.Of(db).ParkedMessages(w.Context(), ledger.ParkedFailed, store.Paging{Limit: store.MaxPageSize})
 	must(w.T, err)
 	var got, want []string
 	for _, message := range failed.Items {
@@ -82,7 +86,7 @@ func (w *world) discardFailed() {
 			w.note("payment waits for an operator")
 			got = append(got, string(message.PaysOrder))
 		}
-		_, err := db.DiscardParked(w.Context(), message.ID)
+		_, err := ledger.Of(db).DiscardParked(w.Context(), message.ID)
 		must(w.T, err)
 	}
 	for pay, needsOperator := range w.model.parked {
@@ -120,9 +124,9 @@ type rows struct {
 
 func (w *world) readRows() rows {
 	r := rows{map[domain.OrderID]*domain.Order{}, map[domain.GroupID]*domain.Group{}, map[domain.PaymentID]*domain.PaymentView{}}
-	db, always := w.processes[0].store, store.Period{From: opening, To: w.now + 1}
-	must(w.T, db.EachOrder(w.Context(), always, domain.OrderStatuses(), func(o *domain.Order) error { r.orders[o.OrderID] = o; return nil }))
-	must(w.T, db.EachPayment(w.Context(), always, func(p *domain.PaymentView) error { r.payments[p.PaymentID] = p; return nil }))
+	db, always := w.processes[0].store, sqldb.Period{From: opening, To: w.now + 1}
+	must(w.T, export.EachOrder(w.Context(), ledger.Of(db).DB, always, domain.OrderStatuses(), func(o *domain.Order) error { r.orders[o.OrderID] = o; return nil }))
+	must(w.T, export.EachPayment(w.Context(), ledger.Of(db).DB, always, func(p *domain.PaymentView) error { r.payments[p.PaymentID] = p; return nil }))
 	for _, o := range r.orders {
 		if o.Status != domain.OrderRejected && r.groups[o.GroupID] == nil {
 			g, err := db.Group(w.Context(), o.GroupID)
@@ -141,7 +145,7 @@ func (w *world) check() {
 	w.checkDeadlines(r)
 	w.checkEvents()
 	w.compareRows(r)
-	summary, err := w.processes[0].store.Audit(w.Context(), 0, func(v domain.Violation) { w.Errorf("audit: %v", v) })
+	summary, err := audit.Run(w.Context(), ledger.Of(w.processes[0].store).DB, 0, func(v audit.Violation) { w.Errorf("audit: %v", v) })
 	must(w.T, err)
 	if summary.Parked > 0 {
 		w.Errorf("P1: %d sound commands are parked", summary.Parked)

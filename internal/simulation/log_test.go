@@ -147,7 +147,7 @@ type reader struct {
 	committing  int
 }
 
-// join gives a process its own partitions, and now and then its rival's too.
+// join gives a process its own partitions, and now and then the other's too.
 func (r *reader) join() error {
 	w := r.process.w
 	for i, partition := range w.lanes[r.lane] {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -93,13 +94,13 @@ func (w *world) sufferDamage() {
 	}
 
 	db := w.processes[0].store
-	parked, err := db.ParkedMessages(w.Context(), "", store.Paging{})
+	parked, err := ledger.Of(db).ParkedMessages(w.Context(), "", store.Paging{})
 	if must(w.T, err); len(parked.Items) != 1 || !strings.Contains(parked.Items[0].Problem, strconv.Quote(row)) {
 		w.Fatalf("%d messages are parked for row %s", len(parked.Items), row)
 	}
 	w.alter(mend, row)
 	w.model.needBadRow = nil
-	replayed, err := db.ReplayParked(w.Context(), parked.Items[0].ID)
+	replayed, err := ledger.Of(db).ReplayParked(w.Context(), parked.Items[0].ID)
 	must(w.T, err)
 	expire, err := broker.DecodeCommand(replayed.Lane, replayed.Record.Value)
 	must(w.T, err)

@@ -14,6 +14,7 @@ import (
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
 	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/store/sqlite"
 )
 
 var errInjected = errors.New("injected failure")
@@ -33,7 +34,7 @@ type process struct {
 func newProcess(w *world, index int, file string) *process {
 	p := &process{w: w, index: index}
 	var err error
-	p.store, err = store.Open(w.Context(), store.Config{File: file, Clock: p.clock})
+	p.store, err = store.Open(w.Context(), store.Config{File: sqlite.File(file), Clock: p.clock})
 	must(w.T, err)
 	w.Cleanup(func() {
 		if p.exited != nil {
@@ -93,7 +94,7 @@ func (p *process) crash() {
 }
 
 // clock is the database's. The timer relay may delete rows that it has no need to
-// set, and so call nothing else that blocks: it is held here, or rivals would race.
+// set, and so call nothing else that blocks: it is held here, or two processes would race.
 func (p *process) clock() domain.Time {
 	if calledFrom(".RelayWakeups") {
 		_ = p.block(p.life, &call{kind: "relay timers", do: func() error { return nil }})

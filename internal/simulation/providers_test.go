@@ -16,7 +16,11 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/audit"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/tablelog"
 	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/store/sqlite"
 )
 
 // tries is when each provider sends a notice that keeps failing, counted from its first try. It is written apart from the product's table.
@@ -53,7 +57,7 @@ func TestDefaultWaitsOutlastBothProvidersResends(t *testing.T) {
 type deployment struct {
 	*testing.T
 	store *store.Store
-	log   *store.Log
+	log   *tablelog.Log
 	now   atomic.Int64
 	// api is nil while the API is stopped, and stopConsumer while the consumer is.
 	api                   *consumer.OutageWatch
@@ -64,9 +68,9 @@ func newDeployment(t *testing.T, file string) *deployment {
 	d := &deployment{T: t}
 	d.now.Store(int64(opening))
 	var err error
-	d.store, err = store.Open(t.Context(), store.Config{File: file, Clock: d.clock})
+	d.store, err = store.Open(t.Context(), store.Config{File: sqlite.File(file), Clock: d.clock})
 	must(t, err)
-	d.log = store.NewLog(d.store)
+	d.log = tablelog.New(ledger.Of(d.store))
 	t.Cleanup(func() {
 		d.stop(true)
 		must(t, errors.Join(d.log.Close(), d.store.Close()))
@@ -129,7 +133,7 @@ func (d *deployment) pass(to domain.Time) {
 	synctest.Wait()
 	d.now.Store(int64(to))
 	if d.stopConsumer != nil {
-		must(d.T, d.store.Beat(d.Context(), d.api != nil))
+		must(d.T, ledger.Of(d.store).Beat(d.Context(), d.api != nil))
 	}
 	time.Sleep(1100 * time.Millisecond)
 	synctest.Wait()
@@ -192,7 +196,7 @@ func (d *deployment) sufferOutage(kind string, length domain.Duration) {
 		}
 		next.do()
 	}
-	_, err := d.store.Audit(d.Context(), 0, func(v domain.Violation) { d.Errorf("%s: audit: %v", what, v) })
+	_, err := audit.Run(d.Context(), ledger.Of(d.store).DB, 0, func(v audit.Violation) { d.Errorf("%s: audit: %v", what, v) })
 	must(d.T, err)
 }
 

@@ -5,6 +5,8 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/engine"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 // shop is the web tier's memory.
@@ -23,16 +25,16 @@ type ack struct {
 func (w *world) openSale() {
 	w.model = newModel()
 	w.model.coupon = domain.PutCoupon{CouponID: "off", AmountOff: 30, Total: new(pick[domain.Units](w, 1, 3)), PerUserLimit: pick[domain.Units](w, 0, 1)}
-	requests := []domain.Request{{Command: w.model.coupon}}
+	requests := []engine.Request{{Command: w.model.coupon}}
 	for _, product := range []domain.ProductID{"tea", "cup"} {
 		w.model.stock[product] = pick[domain.Units](w, 3, 6, 20)
-		requests = append(requests, domain.Request{Command: domain.AdjustStock{ProductID: product, AdjustmentID: "first", Delta: w.model.stock[product]}})
+		requests = append(requests, engine.Request{Command: domain.AdjustStock{ProductID: product, AdjustmentID: "first", Delta: w.model.stock[product]}})
 	}
 	for _, activity := range []domain.ActivityID{"a", "b"} {
 		w.model.activities[activity] = w.settings()
-		requests = append(requests, domain.Request{Command: domain.PutActivity{ActivityID: activity, Settings: w.model.activities[activity]}})
+		requests = append(requests, engine.Request{Command: domain.PutActivity{ActivityID: activity, Settings: w.model.activities[activity]}})
 	}
-	_, err := w.processes[0].store.Apply(w.Context(), requests)
+	_, err := ledger.Of(w.processes[0].store).Apply(w.Context(), requests)
 	must(w.T, err)
 }
 

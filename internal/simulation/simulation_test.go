@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/store/sqlite"
 )
 
 const defaultSeeds = 16
@@ -110,7 +111,7 @@ func newTemplate(t *testing.T) template {
 	}
 	t.Cleanup(func() { must(t, os.RemoveAll(directory)) })
 	file := filepath.Join(directory, "template.db")
-	db, err := store.Open(t.Context(), store.Config{File: file})
+	db, err := store.Open(t.Context(), store.Config{File: sqlite.File(file)})
 	must(t, err)
 	must(t, db.Migrate(t.Context()))
 	must(t, db.Close())

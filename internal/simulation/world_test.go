@@ -12,7 +12,8 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/internal/engine"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
 const opening domain.Time = 1_800_000_000_000
@@ -63,16 +64,16 @@ type world struct {
 	mu    sync.Mutex
 	calls []*call
 	// ends and marks are what the log tells of each lane.
-	ends, marks store.Positions
+	ends, marks ledger.Positions
 	// resumed is the early payments that have been decided, until the model is told.
-	resumed []domain.Request
+	resumed []engine.Request
 }
 
 func newWorld(t *testing.T, file string, seed uint64) *world {
 	w := &world{
 		T: t, file: file, random: rand.New(rand.NewPCG(seed, 0)), now: opening, stormy: true, stalledPartition: noPartition, seen: map[string]int{},
 		lanes: map[broker.Lane]*lane{broker.OrderLane: {}, broker.ControlLane: {}},
-		ends:  store.Positions{broker.OrderLane: {}, broker.ControlLane: {}}, marks: store.Positions{broker.OrderLane: {}, broker.ControlLane: {}},
+		ends:  ledger.Positions{broker.OrderLane: {}, broker.ControlLane: {}}, marks: ledger.Positions{broker.OrderLane: {}, broker.ControlLane: {}},
 	}
 	if w.sweeps = w.chance(50); !w.sweeps {
 		w.note("no sweep")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/consumer"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -26,7 +27,7 @@ var halts = map[HaltCause]struct {
 	err     error
 	summary string
 }{
-	LostCommits: {store.ErrLostCommits, "the database has lost commits: run pintuan recover"},
+	LostCommits: {ledger.ErrLostCommits, "the database has lost commits: run pintuan recover"},
 	LostRecords: {consumer.ErrLostRecords, "the queue has lost records: run pintuan recover --skip-lost"},
 	WrongQueue:  {consumer.ErrWrongQueue, "the database and the queue do not belong together"},
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pintuan-go/pintuan/broker"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -27,9 +28,9 @@ const (
 
 // Reading is the same from every process of a deployment. A part that did not answer is nil, and named in Unavailable.
 type Reading struct {
-	Database    *store.Status `json:"database,omitzero"`
-	Queue       *Lanes        `json:"queue,omitzero"`
-	Unavailable []Part        `json:"unavailable,omitempty"`
+	Database    *ledger.Status `json:"database,omitzero"`
+	Queue       *Lanes         `json:"queue,omitzero"`
+	Unavailable []Part         `json:"unavailable,omitempty"`
 	// Halt is set while nothing is decided or expired, until an operator has acted.
 	Halt *Halt `json:"halt,omitzero"`
 }
@@ -59,7 +60,7 @@ var errNotConnected = errors.New("not connected")
 func Read(ctx context.Context, db *store.Store, log broker.Gauge) (reading Reading, err error) {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
-	database := begin(ctx, func() (store.Status, error) { return readDatabase(ctx, db) })
+	database := begin(ctx, func() (ledger.Status, error) { return readDatabase(ctx, db) })
 	queue := begin(ctx, func() (Lanes, error) { return readLanes(ctx, log) })
 	halt := begin(ctx, func() (*Halt, error) { return readHalt(ctx, db, log) })
 	var databaseErr, queueErr error
@@ -110,11 +111,11 @@ func begin[T any](ctx context.Context, ask func() (T, error)) func() (*T, error)
 	}
 }
 
-func readDatabase(ctx context.Context, db *store.Store) (store.Status, error) {
+func readDatabase(ctx context.Context, db *store.Store) (ledger.Status, error) {
 	if db == nil {
-		return store.Status{}, errNotConnected
+		return ledger.Status{}, errNotConnected
 	}
-	return db.Status(ctx)
+	return ledger.Of(db).Status(ctx)
 }
 
 func readHalt(ctx context.Context, db *store.Store, gauge broker.Gauge) (*Halt, error) {

@@ -7,8 +7,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/pintuan-go/pintuan/broker"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/internal/status"
-	"github.com/pintuan-go/pintuan/store"
 )
 
 // readingLife keeps scrapes, which need no token, from loading the servers.
@@ -83,7 +83,7 @@ func (s sink) lane(lane broker.Lane, reading status.LaneReading) {
 	s.age(backlogAge, reading.AgeMs, string(lane))
 }
 
-func (s sink) database(reading *store.Status) {
+func (s sink) database(reading *ledger.Status) {
 	s.age(outboxAge, reading.Outbox.EventsAgeMs, "events")
 	s.age(outboxAge, reading.Outbox.TimerAgeMs, "timer")
 	s.gauge(parked, float64(reading.Parked.Waiting), "waiting")

@@ -38,7 +38,7 @@ func (l *lateness) observe(events []domain.Event) {
 	}
 }
 
-// deadlineOf is zero unless the event tells of a timeout.
+// deadlineOf is zero unless the event is about a timeout.
 func deadlineOf(event *domain.Event) domain.Time {
 	switch order, group := event.Order, event.Group; {
 	case event.Type == domain.EventOrderClosed && order.Reason == domain.PayTimeout:

@@ -12,8 +12,9 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/engine"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/internal/status"
-	"github.com/pintuan-go/pintuan/store"
 )
 
 func scrape(t *testing.T, collector prometheus.Collector, wanted ...string) string {
@@ -43,7 +44,7 @@ func TestGaugesAreCachedAndAbsentWhenTheyCannotBeRead(t *testing.T) {
 		reading := status.Reading{Queue: &status.Lanes{Order: status.LaneReading{Backlog: 7, AgeMs: 1500}}}
 		gauges := NewGauges(func() status.Reading { return reading })
 		first := scrape(t, gauges, `backlog_records{lane="order"} 7`, `backlog_age_seconds{lane="order"} 1.5`, `readable{server="database"} 0`)
-		reading = status.Reading{Database: &store.Status{Parked: store.ParkedCounts{Failed: 2}}}
+		reading = status.Reading{Database: &ledger.Status{Parked: ledger.ParkedCounts{Failed: 2}}}
 		if strings.Contains(first, "parked") || scrape(t, gauges) != first {
 			t.Errorf("the first scrape has the database's gauges, or was not kept:\n%s", first)
 		}
@@ -63,7 +64,7 @@ func TestLatenessCountsOnlyTimeoutsFromTheEndOfTheirGrace(t *testing.T) {
 		return domain.Event{Type: domain.EventGroupFailed, Time: now, Group: &group}
 	}
 	batches := NewBatches()
-	batches.Observe(consumer.Batch{Lane: broker.ControlLane, Changes: &domain.Changes{Events: []domain.Event{
+	batches.Observe(consumer.Batch{Lane: broker.ControlLane, Changes: &engine.Changes{Events: []domain.Event{
 		closed(domain.Order{Reason: domain.PayTimeout, PayBy: now - 5000, Grace: 4000}),
 		closed(domain.Order{Reason: domain.NotShipped, ShipBy: now - 2_000_000}),
 		closed(domain.Order{Reason: domain.Cancelled, PayBy: now - 5000}),
@@ -77,9 +78,9 @@ func TestLatenessCountsOnlyTimeoutsFromTheEndOfTheirGrace(t *testing.T) {
 }
 
 func BenchmarkCountingAnOrder(b *testing.B) {
-	batch, batches := consumer.Batch{Lane: broker.OrderLane, Changes: new(domain.Changes)}, NewBatches()
+	batch, batches := consumer.Batch{Lane: broker.OrderLane, Changes: new(engine.Changes)}, NewBatches()
 	for range consumer.DefaultMaxBatch {
-		batch.Requests = append(batch.Requests, domain.Request{Command: domain.Place{OrderID: "order", ActivityID: "sale"}})
+		batch.Requests = append(batch.Requests, engine.Request{Command: domain.Place{OrderID: "order", ActivityID: "sale"}})
 		batch.Changes.Results = append(batch.Changes.Results, domain.Result{Verdict: domain.Applied})
 	}
 	for b.Loop() {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
 )
 
 func TestOnlyFailuresOfTheWholeEndpointEngageTheBrake(t *testing.T) {
@@ -60,7 +59,7 @@ func TestTheEventsOfAnOutageAreParkedAfterADayAndCanBeReplayed(t *testing.T) {
 	r.awaitCommits()
 	stop() // before the clock moves, or it might begin on the retries
 	r.now.Add(int64(domain.Day))
-	if early := must(r.db.ParkOverdueDeliveries(t.Context(), retryFor)); early != 0 {
+	if early := must(DeliveriesOf(r.db).ParkOverdue(t.Context(), retryFor)); early != 0 {
 		t.Errorf("%d were parked before they had been due for a day", early)
 	}
 	r.now.Add(int64(domain.Day))
@@ -69,7 +68,7 @@ func TestTheEventsOfAnOutageAreParkedAfterADayAndCanBeReplayed(t *testing.T) {
 	replayed := 0
 	status.Store(http.StatusOK)
 	r.await("every event to have been parked", func() bool {
-		replayed += must(r.db.ReplayAllDeliveries(t.Context()))
+		replayed += must(DeliveriesOf(r.db).ReplayAll(t.Context()))
 		return replayed > events-2*concurrency // The next round may find the endpoint alive.
 	})
 	if r.awaitAccepted(events); r.posts.Load() > events+4*brakeAfter {
@@ -91,12 +90,12 @@ func (c *countingReader) Commit(context.Context, []broker.Record) error {
 func TestABrakedLaneStoresATrickleInFewTransactions(t *testing.T) {
 	t.Parallel()
 	r, reader := newRig(t, accept), &countingReader{}
-	braked := &lane{db: r.db, brake: &brake{outages: brakeAfter}}
+	braked := &lane{db: DeliveriesOf(r.db), brake: &brake{outages: brakeAfter}}
 	open := newWindow()
 	go func() {
 		defer close(open.passages)
 		for i := range 100 {
-			next := &passage{delivery: &store.Delivery{EventID: fmt.Sprint(i), Event: "{}", Problem: notPosted}, done: make(chan struct{})}
+			next := &passage{delivery: &Delivery{EventID: fmt.Sprint(i), Event: "{}", Problem: notPosted}, done: make(chan struct{})}
 			close(next.done)
 			open.passages <- next
 			rest(t.Context(), gatherFor/50)
@@ -106,7 +105,7 @@ func TestABrakedLaneStoresATrickleInFewTransactions(t *testing.T) {
 	r.check(braked.settle(t.Context(), reader, open))
 	most := int(time.Since(began) / gatherFor)
 	r.now.Add(int64(domain.Minute))
-	if stored := len(must(r.db.ClaimDeliveries(t.Context(), 200, lease))); stored != 100 || reader.commits > most {
+	if stored := len(must(DeliveriesOf(r.db).Claim(t.Context(), 200, lease))); stored != 100 || reader.commits > most {
 		t.Errorf("stored %d in %d transactions, with time for %d", stored, reader.commits, most)
 	}
 }

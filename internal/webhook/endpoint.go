@@ -65,7 +65,7 @@ func (s statusError) Error() string {
 	return fmt.Sprintf("answered %d %s", int(s), http.StatusText(int(s)))
 }
 
-// isOutage tells a failure of the whole endpoint from a success or the refusal of one event.
+// isOutage reports whether the whole endpoint has failed. It is false for a success, and for the refusal of one event.
 func isOutage(err error) bool {
 	if status, answered := errors.AsType[statusError](err); answered {
 		return slices.Contains([]statusError{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}, status)

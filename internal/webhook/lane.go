@@ -12,7 +12,6 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
 )
 
 const (
@@ -29,7 +28,7 @@ const (
 // for the retries instead, since the log would not keep them for ever.
 type lane struct {
 	*Sender
-	db    *store.Store
+	db    Deliveries
 	brake *brake
 }
 
@@ -37,7 +36,7 @@ type lane struct {
 type passage struct {
 	record broker.Record
 	// delivery is nil for a record that is skipped. It may be read once done is closed.
-	delivery *store.Delivery
+	delivery *Delivery
 	done     chan struct{}
 }
 
@@ -105,7 +104,7 @@ func (l *lane) begin(ctx context.Context, next *passage, attempts *errgroup.Grou
 }
 
 // deliveryOf returns nil for a record that is not to be posted.
-func (l *lane) deliveryOf(ctx context.Context, record broker.Record) *store.Delivery {
+func (l *lane) deliveryOf(ctx context.Context, record broker.Record) *Delivery {
 	var head struct {
 		ID   string           `json:"id"`
 		Type domain.EventType `json:"type"`
@@ -119,7 +118,7 @@ func (l *lane) deliveryOf(ctx context.Context, record broker.Record) *store.Deli
 	if !l.types.admits(head.Type) || head.Time < l.config.Since {
 		return nil
 	}
-	return &store.Delivery{EventID: head.ID, Event: domain.JSON(record.Value)}
+	return &Delivery{EventID: head.ID, Event: domain.JSON(record.Value)}
 }
 
 // settle commits a record only once it is accepted, skipped or stored for a retry.
@@ -127,7 +126,7 @@ func (l *lane) settle(ctx context.Context, reader broker.Reader, open window) er
 	for first := range open.passages {
 		records, failed := open.take(first)
 		if len(failed) > 0 {
-			if err := l.db.SettleDeliveries(ctx, nil, failed, reschedule); err != nil {
+			if err := l.db.Settle(ctx, nil, failed, reschedule); err != nil {
 				return err
 			}
 		}
@@ -154,7 +153,7 @@ func (w window) add(ctx context.Context, next *passage) error {
 }
 
 // take waits for first and for those that have gathered behind it, so that their failures share a transaction.
-func (w window) take(first *passage) (records []broker.Record, failed []*store.Delivery) {
+func (w window) take(first *passage) (records []broker.Record, failed []*Delivery) {
 	for next := first; ; next = <-w.passages {
 		<-next.done
 		w.room.Release(next.bytes())

@@ -9,7 +9,6 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
 )
 
 const (
@@ -24,7 +23,7 @@ const (
 // so that events which are always refused never slow new ones.
 type retries struct {
 	*Sender
-	db    *store.Store
+	db    Deliveries
 	brake *brake
 }
 
@@ -43,7 +42,7 @@ func (r *retries) run(ctx context.Context) error {
 			return err
 		}
 		accepted, failed := r.attemptAll(posting, r.withoutDamaged(ctx, due))
-		if err := r.db.SettleDeliveries(settling, accepted, failed, r.rescheduleAloud); err != nil {
+		if err := r.db.Settle(settling, accepted, failed, r.rescheduleAloud); err != nil {
 			return err
 		}
 		if err := r.parkUnreached(ctx); err != nil {
@@ -54,9 +53,9 @@ func (r *retries) run(ctx context.Context) error {
 }
 
 // claim waits until some deliveries are due.
-func (r *retries) claim(ctx context.Context) ([]*store.Delivery, error) {
+func (r *retries) claim(ctx context.Context) ([]*Delivery, error) {
 	for ; ctx.Err() == nil; rest(ctx, pollEvery) {
-		if due, err := r.db.ClaimDeliveries(ctx, concurrency, lease); err != nil || len(due) > 0 {
+		if due, err := r.db.Claim(ctx, concurrency, lease); err != nil || len(due) > 0 {
 			return due, err
 		}
 	}
@@ -64,7 +63,7 @@ func (r *retries) claim(ctx context.Context) ([]*store.Delivery, error) {
 }
 
 // withoutDamaged logs and leaves out the deliveries that their claim has parked.
-func (r *retries) withoutDamaged(ctx context.Context, claimed []*store.Delivery) (whole []*store.Delivery) {
+func (r *retries) withoutDamaged(ctx context.Context, claimed []*Delivery) (whole []*Delivery) {
 	for _, delivery := range claimed {
 		if delivery.ParkedAt == 0 {
 			whole = append(whole, delivery)
@@ -78,7 +77,7 @@ func (r *retries) withoutDamaged(ctx context.Context, claimed []*store.Delivery)
 // parkUnreached gives up on the deliveries that braked rounds have not come to in a day.
 func (r *retries) parkUnreached(ctx context.Context) error {
 	for r.brake.engaged() {
-		parked, err := r.db.ParkOverdueDeliveries(ctx, retryFor)
+		parked, err := r.db.ParkOverdue(ctx, retryFor)
 		if err != nil || parked == 0 {
 			return err
 		}
@@ -87,7 +86,7 @@ func (r *retries) parkUnreached(ctx context.Context) error {
 	return nil
 }
 
-func (r *retries) attemptAll(ctx context.Context, due []*store.Delivery) (accepted, failed []*store.Delivery) {
+func (r *retries) attemptAll(ctx context.Context, due []*Delivery) (accepted, failed []*Delivery) {
 	var attempts sync.WaitGroup
 	for _, delivery := range due {
 		attempts.Go(func() { r.attempt(ctx, delivery, r.brake) })
@@ -103,7 +102,7 @@ func (r *retries) attemptAll(ctx context.Context, due []*store.Delivery) (accept
 	return accepted, failed
 }
 
-func (r *retries) rescheduleAloud(delivery store.Delivery, now domain.Time) store.Delivery {
+func (r *retries) rescheduleAloud(delivery Delivery, now domain.Time) Delivery {
 	if delivery = reschedule(delivery, now); delivery.ParkedAt != 0 {
 		r.warn(context.Background(), "parking events that the webhook has refused for a day; see pintuan webhooks list", "event", delivery.EventID)
 	}
@@ -111,7 +110,7 @@ func (r *retries) rescheduleAloud(delivery store.Delivery, now domain.Time) stor
 }
 
 // reschedule counts a failure. The last retry is at the end of retryFor.
-func reschedule(delivery store.Delivery, now domain.Time) store.Delivery {
+func reschedule(delivery Delivery, now domain.Time) Delivery {
 	if delivery.Attempts++; delivery.Attempts == 1 {
 		delivery.FailingSince = now
 	}

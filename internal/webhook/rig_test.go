@@ -20,7 +20,10 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/tablelog"
 	"github.com/pintuan-go/pintuan/store"
+	"github.com/pintuan-go/pintuan/store/sqlite"
 )
 
 const (
@@ -31,13 +34,15 @@ const (
 var secret = secretPrefix + base64.StdEncoding.EncodeToString([]byte("twenty-four bytes of key"))
 
 // database is replaced under the build tag e2e.
-var database = func(tb testing.TB) store.Config { return store.Config{File: filepath.Join(tb.TempDir(), "db")} }
+var database = func(tb testing.TB) store.Config {
+	return store.Config{File: sqlite.File(filepath.Join(tb.TempDir(), "db"))}
+}
 
 // rig is a database whose clock the test moves, and an endpoint that verifies each request.
 type rig struct {
 	testing.TB
 	db    *store.Store
-	log   *store.Log
+	log   *tablelog.Log
 	url   string
 	now   atomic.Int64
 	posts atomic.Int64
@@ -53,7 +58,7 @@ func newRig(tb testing.TB, answer func(id string, w http.ResponseWriter, r *http
 	config.Clock = func() domain.Time { return domain.Time(r.now.Load()) }
 	r.db = must(store.Open(tb.Context(), config))
 	r.check(r.db.Migrate(tb.Context()))
-	r.log = store.NewLog(r.db)
+	r.log = tablelog.New(ledger.Of(r.db))
 	verifier := must(standardwebhooks.NewWebhook(secret))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		body, err := io.ReadAll(request.Body)
@@ -167,6 +172,6 @@ func (r *rig) uncommitted() int64 {
 
 func (r *rig) awaitCommits() { r.await("the commits", func() bool { return r.uncommitted() == 0 }) }
 
-func (r *rig) parked() []*store.Delivery {
-	return must(r.db.ParkedDeliveries(r.Context(), store.Paging{})).Items
+func (r *rig) parked() []*Delivery {
+	return must(DeliveriesOf(r.db).Parked(r.Context(), store.Paging{})).Items
 }

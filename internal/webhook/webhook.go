@@ -72,7 +72,8 @@ func New(config Config) (*Sender, error) {
 }
 
 // Run delivers until ctx ends. It only logs failures, since no trouble with a webhook may stop orders.
-func (s *Sender) Run(ctx context.Context, db *store.Store, log broker.Log) {
+func (s *Sender) Run(ctx context.Context, database *store.Store, log broker.Log) {
+	db := DeliveriesOf(database)
 	defer s.endpoint.transport.CloseIdleConnections()
 	lane, retries := &lane{s, db, newBrake()}, &retries{s, db, newBrake()}
 	var loops sync.WaitGroup
@@ -97,7 +98,7 @@ func (s *Sender) keepRunning(ctx context.Context, name string, loop func(context
 }
 
 // attempt posts once, and leaves the result in the delivery's Problem.
-func (s *Sender) attempt(ctx context.Context, delivery *store.Delivery, brake *brake) {
+func (s *Sender) attempt(ctx context.Context, delivery *Delivery, brake *brake) {
 	delivery.Problem = ""
 	err := s.endpoint.post(ctx, delivery.EventID, string(delivery.Event))
 	if brake.record(err); err != nil {

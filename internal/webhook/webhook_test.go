@@ -11,7 +11,6 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/store"
 )
 
 func TestOnlyTheChosenEventsArePostedAndNotAgainAfterARestart(t *testing.T) {
@@ -58,7 +57,7 @@ func TestARefusedEventHoldsNoneUpAndIsParkedAfterADay(t *testing.T) {
 		t.Errorf("parked %+v", got)
 	}
 	mended.Store(true)
-	if count := must(r.db.ReplayAllDeliveries(t.Context())); count != 1 || len(r.parked()) != 0 {
+	if count := must(DeliveriesOf(r.db).ReplayAll(t.Context())); count != 1 || len(r.parked()) != 0 {
 		t.Errorf("replayed %d", count)
 	}
 	r.awaitAccepted(301)
@@ -110,7 +109,7 @@ func TestADeadEndpointCostsFewPostsAndLosesNoEvent(t *testing.T) {
 	r.start(Config{})
 	r.awaitAccepted(3000)
 	if most := slices.Max(slices.Collect(maps.Values(r.accepted))); most != 1 {
-		t.Errorf("rival senders posted an event %d times", most)
+		t.Errorf("concurrent senders posted an event %d times", most)
 	}
 }
 
@@ -138,14 +137,14 @@ func TestAnEndlessReplyIsNotReadToItsEnd(t *testing.T) {
 func TestAClaimLapsesWithItsLeaseAndEndsWhenSettled(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, accept)
-	deliveries := []*store.Delivery{{EventID: "a", Event: "{}", Problem: "down"}}
-	r.check(r.db.SettleDeliveries(t.Context(), nil, slices.Repeat(deliveries, 2), reschedule))
+	deliveries := []*Delivery{{EventID: "a", Event: "{}", Problem: "down"}}
+	r.check(DeliveriesOf(r.db).Settle(t.Context(), nil, slices.Repeat(deliveries, 2), reschedule))
 	claimAfter := func(wait domain.Duration) int {
 		r.now.Add(int64(wait))
-		return len(must(r.db.ClaimDeliveries(t.Context(), 10, lease)))
+		return len(must(DeliveriesOf(r.db).Claim(t.Context(), 10, lease)))
 	}
 	claims := []int{claimAfter(0), claimAfter(domain.Minute), claimAfter(lease - 1), claimAfter(1)}
-	r.check(r.db.SettleDeliveries(t.Context(), deliveries, nil, reschedule))
+	r.check(DeliveriesOf(r.db).Settle(t.Context(), deliveries, nil, reschedule))
 	if claims = append(claims, claimAfter(domain.Day)); !slices.Equal(claims, []int{0, 1, 0, 1, 0}) {
 		t.Errorf("claimed %v", claims)
 	}
@@ -154,7 +153,7 @@ func TestAClaimLapsesWithItsLeaseAndEndsWhenSettled(t *testing.T) {
 func TestRetriesAreJitteredAndLastExactlyADay(t *testing.T) {
 	firsts := map[domain.Time]bool{}
 	for range 20 {
-		delivery := reschedule(store.Delivery{}, epoch)
+		delivery := reschedule(Delivery{}, epoch)
 		firsts[delivery.DueAt] = true
 		for delivery.ParkedAt == 0 {
 			delivery = reschedule(delivery, delivery.DueAt)

@@ -37,7 +37,7 @@ type Request struct {
 // Placement is one acknowledgement of a request. A repeat has one of its own.
 type Placement struct {
 	Request
-	// Decided tells that the answer held the outcome: a Refusal, or a PayBy.
+	// Decided is true if the answer held the outcome: a Refusal, or a PayBy.
 	Decided bool
 	Refusal string
 	PayBy   int64

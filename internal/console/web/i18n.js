@@ -1,3 +1,4 @@
+import { reasons } from './reasons.js';
 import { terms, texts } from './texts.js';
 
 const preferred = navigator.languages.find((tag) => /^(en|zh)\b/i.test(tag)) ?? 'en';
@@ -6,8 +7,10 @@ export const language = ['en', 'zh-CN'][column];
 
 export const t = (key, ...values) => texts[key][column].replace(/\{(\d)\}/g, (_, i) => values[i]);
 
+const labels = { ...reasons, ...terms };
+
 /** Names a status or a reason. A shop's own reason stays as it is. */
-export const term = (code) => (Object.hasOwn(terms, code) ? terms[code][column] : code);
+export const term = (code) => (Object.hasOwn(labels, code) ? labels[code][column] : code);
 
 const formatter = (options) => new Intl.NumberFormat(preferred, options).format;
 const whole = formatter({ maximumFractionDigits: 0 });

@@ -180,7 +180,7 @@ export const texts = {
   row: ['Row', '记录'],
 };
 
-// The API's statuses, reasons and promises.
+// The API's statuses and promises. The server writes reasons.js from its own table.
 export const terms = {
   running: ['On sale', '进行中'],
   paused: ['Paused', '已暂停'],
@@ -204,34 +204,6 @@ export const terms = {
   applied: ['Applied', '已执行'],
   discarded: ['Discarded', '已丢弃'],
   accepted: ['Accepted', '已入账'],
-
-  activity_not_found: ['No such activity', '活动不存在'],
-  activity_not_started: ['Not started', '活动未开始'],
-  activity_ended: ['Activity ended', '活动已结束'],
-  activity_paused: ['Activity paused', '活动已暂停'],
-  request_too_old: ['Waited too long', '排队超时'],
-  product_not_offered: ['Not on offer', '商品不在活动中'],
-  over_order_limit: ['Over the limit per order', '超出每单限购'],
-  over_user_limit: ['Over the limit per buyer', '超出每人限购'],
-  group_not_found: ['No such group', '拼团不存在'],
-  group_closed: ['Group closed', '拼团已结束'],
-  already_in_group: ['Already in the group', '已在团中'],
-  group_full: ['Group full', '拼团已满'],
-  coupon_unavailable: ['Coupon unavailable', '优惠券不可用'],
-  price_changed: ['Price changed', '价格已变动'],
-  sold_out: ['Sold out', '已售罄'],
-  pay_timeout: ['Not paid in time', '支付超时'],
-  cancelled: ['Cancelled', '已取消'],
-  group_failed: ['Group failed', '拼团失败'],
-  not_shipped: ['Not shipped in time', '发货超时'],
-  deadline_passed: ['Deadline passed', '超时未成团'],
-  no_members_left: ['No members left', '成员已全部退出'],
-  failed_by_operator: ['Ended by an operator', '运营人员终止'],
-  late_payment: ['Late payment', '逾期支付'],
-  second_payment: ['Second payment', '重复支付'],
-  wrong_amount: ['Wrong amount', '金额不符'],
-  order_rejected: ['Order rejected', '订单已被拒绝'],
-  order_not_found: ['No such order', '订单不存在'],
 
   P1: ['One outcome', '结果唯一'],
   P2: ['Stock and limits', '库存与限额'],

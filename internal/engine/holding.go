@@ -1,0 +1,64 @@
+package engine
+
+import "github.com/pintuan-go/pintuan/domain"
+
+// takeUnits holds a new order's stock, and counts it against its quota and its buyer's limit.
+func (b *Batch) takeUnits(order *domain.Order) {
+	product := b.stock(order.ProductID)
+	product.Available -= order.Quantity
+	product.Held += order.Quantity
+	b.countUnits(order, order.Quantity)
+}
+
+// sellUnits turns an order's held stock into sold.
+func (b *Batch) sellUnits(order *domain.Order) {
+	product := b.stock(order.ProductID)
+	product.Held -= order.Quantity
+	product.Sold += order.Quantity
+}
+
+// returnUnits undoes takeUnits for some or all of a live order's units.
+func (b *Batch) returnUnits(order *domain.Order, units domain.Units) {
+	product := b.stock(order.ProductID)
+	product.Available += units
+	if order.Status.Holding() {
+		product.Held -= units
+	} else {
+		product.Sold -= units
+	}
+	b.countUnits(order, -units)
+}
+
+func (b *Batch) countUnits(order *domain.Order, units domain.Units) {
+	activity := loaded(b.State.Activities, order.ActivityID)
+	activity.Taken[order.ProductID] += units
+	b.changes.Activities.update(activity)
+	addIfCounted(b.State.Bought, buyerOf(order), units)
+}
+
+// addIfCounted updates a count only if this batch has loaded it. Counts are not stored: each batch adds them up from the orders.
+func addIfCounted[K comparable](counts map[K]domain.Units, key K, units domain.Units) {
+	if count, counted := counts[key]; counted {
+		counts[key] = count + units
+	}
+}
+
+// closeOrder returns all that a live order took, and refunds what was paid for it.
+func (b *Batch) closeOrder(order *domain.Order, reason domain.Reason) {
+	held := order.Status.Holding()
+	b.returnUnits(order, order.Kept())
+	b.countCoupon(order, -1)
+	order.Reason, order.ClosedAt = reason, b.State.Now
+	var refund *domain.Refund
+	if payment := order.AcceptedPayment(); payment != nil && order.Unrefunded(payment) > 0 {
+		refund = &domain.Refund{RefundID: domain.AutomaticRefundID(payment.PaymentID, domain.RefundRemainder), Amount: order.Unrefunded(payment), Reason: reason}
+		b.addRefund(refund, payment, order)
+	}
+	b.moveOrder(order, domain.OrderClosed, domain.EventOrderClosed)
+	if refund != nil {
+		b.announceRefund(refund)
+	}
+	if held {
+		b.freeSeat(order)
+	}
+}
