@@ -61,7 +61,7 @@ linters:
         engine:
           list-mode: strict
           files: ["${base-path}/internal/engine/**", "!$test"]
-          allow: [cmp, container/heap, crypto/sha256, encoding/hex, fmt, iter, math, slices, github.com/pintuan-go/pintuan/domain]
+          allow: [cmp, container/heap, crypto/sha256, encoding/hex, fmt, iter, math, reflect, slices, github.com/pintuan-go/pintuan/domain]
         broker:
           list-mode: lax
           files: ["${base-path}/broker/**", "!$test"]

@@ -12,8 +12,7 @@ import (
 // ErrClosed is wrapped by the error of an Append after Close.
 var ErrClosed = errors.New("the log is closed")
 
-// errSplit tells a waiting call that the combined write was too large.
-// Nothing was written, and the call should try again in smaller parts.
+// errSplit is added to the error of a combined write that was too large. Each call then tries again in smaller parts.
 var errSplit = errors.New("append again, in smaller writes")
 
 // Gatherer implements group commit for a back end's Append. Calls that arrive during a write are combined
@@ -42,7 +41,7 @@ type pendingAppend struct {
 
 // NewGatherer returns a Gatherer that calls write, one call at a time, with at most maxBytes of records or with a
 // single larger record. write must have its own timeout. It may return ErrNotQueued only if none of the records can
-// have reached the log, and ErrTooLarge only if it wrote nothing. After ErrTooLarge, it is given smaller writes.
+// have reached the log. After ErrTooLarge, it is given smaller writes.
 func NewGatherer(maxBytes int, write func(context.Context, []Record) error) *Gatherer {
 	ctx, abort := context.WithCancel(context.Background())
 	g := &Gatherer{write: write, ctx: ctx, abort: abort, arrived: make(chan struct{}, 1)}
@@ -52,13 +51,15 @@ func NewGatherer(maxBytes int, write func(context.Context, []Record) error) *Gat
 
 // Append has the contract of Appender.Append, for one partition.
 func (g *Gatherer) Append(ctx context.Context, records []Record) error {
+	maybeWritten := false
 	for written := 0; written < len(records); {
 		count := countThatFit(records[written:], int(g.maxBytes.Load()))
 		switch err := g.appendPart(ctx, records[written:written+count]); {
 		case err == nil:
-			written += count
+			written, maybeWritten = written+count, true
 		case errors.Is(err, errSplit):
-		case written > 0:
+			maybeWritten = maybeWritten || !errors.Is(err, ErrNotQueued)
+		case maybeWritten:
 			return MaybeQueued(err)
 		default:
 			return err
@@ -166,7 +167,7 @@ func (g *Gatherer) writeAll() {
 		if errors.Is(err, ErrTooLarge) && len(records) > 1 {
 			// The log's limit is below this size, so halving the size never goes below half of the limit.
 			g.maxBytes.Store(min(g.maxBytes.Load(), int64(sizeOf(records)/2)))
-			err = errSplit
+			err = errors.Join(errSplit, err)
 		}
 		for _, call := range calls {
 			call.done <- err

@@ -15,12 +15,18 @@ import (
 // mostTraced bounds the requests that are followed in one batch. It is OpenTelemetry's default limit of links.
 const mostTraced = 128
 
+// Request is a command, and when it was queued.
+type Request = engine.Request
+
+// Changes is all that a batch decided: a result for each request, the changed rows, and the events.
+type Changes = engine.Changes
+
 // Batch is a committed transaction, as Config.Observe sees it. Change nothing in it.
 type Batch struct {
 	Lane broker.Lane
 	// Requests are those that it finished, one for each of Changes.Results.
-	Requests []engine.Request
-	Changes  *engine.Changes
+	Requests []Request
+	Changes  *Changes
 	// Began and Took cover the transaction, with its waits for locks.
 	Began time.Time
 	Took  time.Duration

@@ -8,9 +8,13 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 	"github.com/pintuan-go/pintuan/internal/engine"
 	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 )
 
-// Execute validates and applies one command at once, past the log. It is for
+// ErrPoison marks a failure that the command or its rows cause, such as a damaged row. It is no outage.
+var ErrPoison = sqldb.ErrPoison
+
+// Execute validates and applies one command at once, without going through the log. It is for
 // the commands that set a sale up, such as domain.PutActivity and domain.AdjustStock.
 func (s *Store) Execute(ctx context.Context, command domain.Command) (domain.Result, error) {
 	if err := command.Validate(); err != nil {

@@ -46,11 +46,11 @@ func (p partition) produce(ctx context.Context, records []broker.Record) error {
 		maybeWritten = maybeWritten || !wroteNothing(err)
 		return err
 	})
-	switch {
-	case err == nil || maybeWritten:
+	if isTooLarge(err) {
+		err = fmt.Errorf("%w: raise the topic's max.message.bytes: %w", broker.ErrTooLarge, err)
+	}
+	if err == nil || maybeWritten {
 		return err
-	case isTooLarge(err):
-		return broker.NotQueued(fmt.Errorf("%w: raise the topic's max.message.bytes: %w", broker.ErrTooLarge, err))
 	}
 	return broker.NotQueued(err)
 }

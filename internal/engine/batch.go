@@ -108,7 +108,7 @@ func (b *Batch) decide(next *step) domain.Result {
 //
 // Only the first part asks for locks. The others read the rows as they were before the
 // batch, since State has all that it has changed. That does not work for the list of
-// groups to match with, so the first part reaches to the last request that matches.
+// groups to match with, so the first part includes every request up to the last that matches.
 func (b *Batch) Split(size int) {
 	if len(b.steps) <= size || domain.RouteOf(b.steps[0].Command) != domain.RouteOrders {
 		return

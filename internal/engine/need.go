@@ -13,7 +13,8 @@ type Need struct {
 	Activities []domain.ActivityID
 	// Orders come with their payments and refunds.
 	Orders []domain.OrderID
-	// Members are orders too, which the batch may not use. So a damaged one is no error: it goes into State.Damaged.
+	// Members are the orders of groups that might form or fail. The batch might not need
+	// them, so one that is damaged, or whose money is, is no error: it goes into State.Damaged.
 	Members     []domain.OrderID
 	Groups      []domain.GroupID
 	Payments    []domain.PaymentID

@@ -45,8 +45,8 @@ type pending struct {
 	effects  effects
 	order    *domain.Order
 	group    *domain.Group
-	// reach is how many of the activity's listed groups a command that matches may have to look at.
-	reach int
+	// listedNeeded is how many of the activity's listed groups a command that matches may have to look at.
+	listedNeeded int
 }
 
 // settlement is how a group may end in this batch.
@@ -75,7 +75,7 @@ func (p *plan) lockActivities() {
 	}
 	for _, steps := range [][]step{p.steps, p.later} {
 		for i := range steps {
-			// The empty id has a lock too, so ask does not serve here.
+			// ask skips the empty id, which needs a lock too.
 			id := steps[i].Command.Activity()
 			if _, asked := p.State.Activities[id]; !asked {
 				p.State.Activities[id], p.need.Activities = nil, append(p.need.Activities, id)
@@ -164,14 +164,14 @@ func (p *plan) referencedRows() {
 		}
 		if next.effects.matches {
 			// The buyer may be in some listed groups already, at most one for each unit bought. And each earlier join can fill one.
-			next.reach = joins[next.activity] + int(s.Bought[Buyer{next.activity, next.effects.buyer}])
-			p.askListed(next.activity, next.reach)
+			next.listedNeeded = joins[next.activity] + int(s.Bought[Buyer{next.activity, next.effects.buyer}])
+			p.askListed(next.activity, next.listedNeeded)
 		}
 		p.pending = append(p.pending, next)
 	}
 }
 
-// isRepeat reports whether the command's id has been decided. For a conflict it asks whether that has been announced.
+// isRepeat reports whether the command's id has been decided. For a conflict, it also loads the row that records whether it was announced.
 func (p *plan) isRepeat(command rule) bool {
 	once, hasID := command.(onceRule)
 	if !hasID {
@@ -226,7 +226,7 @@ func (p *plan) groupMembers() {
 		for _, group := range groups {
 			members += len(group.Members)
 		}
-		if asked := len(p.need.Members); asked > 0 && asked+members > maxMemberOrders {
+		if i > 0 && len(p.need.Members)+members > maxMemberOrders {
 			p.stopBefore(next.index)
 			p.pending = p.pending[:i]
 			return
@@ -290,7 +290,7 @@ func (p *plan) lockSharedRows() {
 			lock(may.product, may.coupon)
 		}
 	case len(p.need.Products)+len(p.need.Coupons) > 0:
-		// A group that may form has a member with another product. It is too late to lock that, so another batch must.
+		// A group that may form has a member with another product. Locking it now would break the lock order, so this part is left to the next batch.
 		p.need = Need{}
 		p.stopBefore(0)
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/pintuan-go/pintuan/domain"
 )
@@ -94,7 +95,12 @@ func ruleOf(command domain.Command) rule {
 	case domain.DeleteTask:
 		return deleteTask{c}
 	default:
-		// A pointer to a command, or a type that embeds one, has the methods too.
+		// A pointer to a command has its methods too.
+		if pointer := reflect.ValueOf(command); pointer.Kind() == reflect.Pointer {
+			if value, is := reflect.TypeAssert[domain.Command](pointer.Elem()); is {
+				return ruleOf(value)
+			}
+		}
 		panic(fmt.Sprintf("engine: %T is not a command; pass a value of one of package domain's types", command))
 	}
 }

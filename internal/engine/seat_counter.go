@@ -38,7 +38,7 @@ func (c *seatCounter) formableBy(next *pending) []*domain.Group {
 			return c.pay(group, 0)
 		}
 	case next.effects.joins != "" && next.group != nil:
-		if count := c.of(next.activity); c.consider(next.group, count) {
+		if count := c.of(next.activity); c.addCandidate(next.group, count) {
 			return c.pay(next.group, count.matches)
 		}
 	case next.effects.matches:
@@ -54,8 +54,8 @@ func (c *seatCounter) of(activity domain.ActivityID) *matchCount {
 	return c.activities[activity]
 }
 
-// consider makes a group a candidate if joining alone can form it, which is so when every member has paid. It reports whether it is one.
-func (c *seatCounter) consider(group *domain.Group, count *matchCount) bool {
+// addCandidate makes a group a candidate if joining alone can form it, which is so when every member has paid. It reports whether it is one.
+func (c *seatCounter) addCandidate(group *domain.Group, count *matchCount) bool {
 	if _, counted := c.unpaid[group]; counted {
 		return true
 	}
@@ -76,8 +76,8 @@ func (c *seatCounter) pay(group *domain.Group, matches int) []*domain.Group {
 
 func (c *seatCounter) match(next *pending) (formable []*domain.Group) {
 	count, listed := c.of(next.activity), c.state.Listed[next.activity]
-	for ; count.reached < min(next.reach, len(listed)); count.reached++ {
-		c.consider(listed[count.reached], count)
+	for ; count.reached < min(next.listedNeeded, len(listed)); count.reached++ {
+		c.addCandidate(listed[count.reached], count)
 	}
 	count.matches++
 	count.candidates = slices.DeleteFunc(count.candidates, func(group *domain.Group) bool {

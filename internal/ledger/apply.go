@@ -45,7 +45,7 @@ func (s session) apply(requests []engine.Request, noWait bool, ifFinished ...sql
 	case noWait && err == nil:
 		err = s.claimChanged(changes)
 	case noWait && s.Dialect.IsLockTimeout(err):
-		err = cmp.Or(s.nameLocked(&batch.State), err)
+		err = cmp.Or(s.findLockedRow(&batch.State), err)
 	}
 	if err != nil {
 		return nil, err

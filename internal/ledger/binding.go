@@ -15,7 +15,7 @@ import (
 
 // Binding is what the database knows of the log that it belongs to.
 type Binding struct {
-	// Database is the database's id, which the migration has drawn.
+	// Database is the database's id, a random one that the migration generated.
 	Database string `json:"database"`
 	// Queue is the log's broker.Named.Name. It is empty until the database is first used with one.
 	Queue string `json:"queue,omitzero"`

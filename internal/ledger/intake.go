@@ -39,7 +39,7 @@ type Replay struct {
 	Announce func(*domain.Event) bool
 }
 
-// Taken is a committed Intake.
+// Taken is what came of an Intake that has been committed.
 type Taken struct {
 	*engine.Changes
 	// Parked lists the messages that it has parked, and that were not parked before.

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -31,7 +32,7 @@ func (l *loader) load(need engine.Need, state *engine.State) error {
 	return sqldb.RunAll(
 		func() error { return s.lockActivities(need.Activities, state) },
 		func() error { return s.loadOrders(need.Orders, state.Orders) },
-		func() error { return skipping.loadOrders(need.Members, state.Orders) },
+		func() error { return skipping.loadMembers(need.Members, state) },
 		loadInto(s, tables.Groups, need.Groups, state.Groups, tables.GroupID),
 		loadInto(s, tables.Payments, need.Payments, state.Payments, tables.PaymentID),
 		loadInto(s, tables.Refunds, need.Refunds, state.Refunds, tables.RefundID),
@@ -72,9 +73,17 @@ func (s session) loadOrders(ids []domain.OrderID, into map[domain.OrderID]*domai
 	if err != nil || len(orders) == 0 {
 		return err
 	}
-	_, err = tables.WithMoney(s.Session, orders)
-	sqldb.Index(into, orders, tables.OrderID)
+	if _, err = tables.WithMoney(s.Session, orders); err == nil {
+		sqldb.Index(into, orders, tables.OrderID)
+	}
 	return err
+}
+
+// loadMembers leaves out an order whose payment or refund is damaged, and notes that as the order's damage.
+func (s session) loadMembers(ids []domain.OrderID, state *engine.State) error {
+	return sqldb.IsolateBadRows(ids, func(some []domain.OrderID) error { return s.loadOrders(some, state.Orders) }, func(id domain.OrderID, err error) {
+		state.Damaged[engine.RowName{Table: tables.Orders.Name, ID: string(id)}], _ = errors.AsType[*domain.BadRowError](err)
+	})
 }
 
 // loadOutcomes reads by subject, which has few outcomes, and keeps those with a wanted command id.
@@ -105,7 +114,7 @@ func (s session) loadAdjustments(keys []domain.AdjustmentKey, state *engine.Stat
 
 func (s session) loadListed(queries []engine.ListedQuery, state *engine.State) error {
 	for _, query := range queries {
-		groups, err := s.soundListedGroups(query, state.Now)
+		groups, err := s.undamagedListedGroups(query, state.Now)
 		if err != nil {
 			return err
 		}
@@ -115,8 +124,8 @@ func (s session) loadListed(queries []engine.ListedQuery, state *engine.State) e
 	return nil
 }
 
-// soundListedGroups passes over damaged groups, which would stay first in the list and fail every order that matches.
-func (s session) soundListedGroups(query engine.ListedQuery, now domain.Time) ([]*domain.Group, error) {
+// undamagedListedGroups passes over damaged groups, which would stay first in the list and fail every order that matches.
+func (s session) undamagedListedGroups(query engine.ListedQuery, now domain.Time) ([]*domain.Group, error) {
 	for spare := 0; ; {
 		groups, damaged, err := tables.Groups.ReadAll(tables.ListedGroups(s.Session, query.ActivityID, now).Order(tables.ClosestGroups.SQL()).Limit(query.Limit + spare))
 		if len(damaged) <= spare {

@@ -34,7 +34,7 @@ func (s session) lockActivities(ids []domain.ActivityID, state *engine.State) er
 	return err
 }
 
-// contentionMemory spans the gaps between the payments of a sale that has only begun.
+// contentionMemory is how long a wait for a lock counts as recent. It is longer than the gaps between a new sale's payments.
 const contentionMemory = 10 * time.Second
 
 // Contended reports whether a long batch is likely to keep others waiting: a batch has lately
@@ -63,8 +63,8 @@ func (s session) claimChanged(changes *engine.Changes) error {
 	)
 }
 
-// nameLocked finds the row that a batch has timed out on, among those that batches take turns on.
-func (s session) nameLocked(state *engine.State) error {
+// findLockedRow finds the row that a batch has timed out on, among those that batches take turns on.
+func (s session) findLockedRow(state *engine.State) error {
 	return sqldb.RunAll(
 		func() error {
 			return sqldb.FirstLocked(s.Session, tables.Activities, slices.Collect(maps.Keys(state.Activities)))

@@ -16,7 +16,7 @@ func (l *Ledger) OrdersByID(ctx context.Context, ids []domain.OrderID) (map[doma
 	return state.Orders, l.loadSnapshot(ctx, engine.Need{Orders: ids}, state)
 }
 
-// Answers is that of store.Store.
+// Answers implements store.Store.Answers.
 func (l *Ledger) Answers(ctx context.Context, commands []domain.OnceCommand) ([]domain.Answer, error) {
 	answers := make([]domain.Answer, 0, len(commands))
 	err := sqldb.IsolateBadRows(commands, func(some []domain.OnceCommand) error {

@@ -31,3 +31,25 @@ func TestOrderWithNoGroupHoldsUpNoOtherTimeout(t *testing.T) {
 	s.Exec("UPDATE orders SET group_id = NULL WHERE order_id = 'bad'")
 	s.ExpectRace(dbtest.Tally{"applied": 1, "order.closed": 1, "group.failed": 1}, "expire")
 }
+
+func TestAPointerToACommandIsDecidedAsTheCommand(t *testing.T) {
+	t.Parallel()
+	s := dbtest.NewShop(t, dbtest.NewDatabase(t))
+	adjust := &domain.AdjustStock{ProductID: "tea", AdjustmentID: "first", Delta: 1}
+	result, err := s.Store.Execute(t.Context(), adjust)
+	answers, answersErr := s.Store.Answers(t.Context(), []domain.OnceCommand{adjust})
+	if err = errors.Join(err, answersErr); err != nil || result.Verdict != domain.Applied || !answers[0].Decided {
+		t.Errorf("got %+v and %+v: %v", result, answers, err)
+	}
+}
+
+func TestAMembersDamagedPaymentStopsNoPaidJoin(t *testing.T) {
+	t.Parallel()
+	s := dbtest.NewShop(t, dbtest.NewDatabase(t))
+	s.Do("stock delta=9", "activity", "place orderId=a", "pay orderId=a")
+	s.Exec("ALTER TABLE payments RENAME COLUMN paid_at TO kept")
+	s.Exec("ALTER TABLE payments ADD COLUMN paid_at TEXT")
+	s.Exec("UPDATE payments SET paid_at = 'noon'")
+	s.ExpectRace(dbtest.Tally{"applied": 1, "order.placed": 1}, "place orderId=joins groupId=a")
+	s.Exec("UPDATE payments SET paid_at = NULL")
+}

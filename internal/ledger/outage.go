@@ -89,7 +89,7 @@ func (l *Ledger) NoteOutage(ctx context.Context, start, end domain.Time, longest
 		}
 		floor := was[outageFloorRow]
 		if start.Sub(was[outageEndRow]) > min(outageGap, longest/4) {
-			// Only a new outage gives up on old orders. One that goes on keeps all that it has caught.
+			// Only a new outage gives up on old orders. While one continues, the orders that it protects stay protected.
 			floor = max(floor, start.Add(-longest))
 		}
 		resumesAt := max(was[resumesAtRow], to.Add(min(resendWait(to.Sub(from)), longest)))

@@ -46,7 +46,7 @@ func (p *Parked) holdsCommand() bool {
 	return !isRow && p.Lane != broker.EventLane
 }
 
-// parkEvents leaves what the relay cannot publish to an operator. An event that was replayed in vain returns to its message.
+// parkEvents leaves what the relay cannot publish to an operator. If a replayed event fails again, its parked message is reused.
 func (s session) parkEvents(messages []*Parked) error {
 	if len(messages) == 0 {
 		return nil

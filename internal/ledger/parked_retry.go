@@ -94,7 +94,7 @@ func (s session) applyParked(p *Parked, now domain.Time) error {
 		return fmt.Errorf("%w: %w", sqldb.ErrPoison, changes.BadRows[at].BadRowError)
 	}
 	if len(changes.Results) == 0 {
-		// A large expiry goes on at once.
+		// An expiry that did not finish in one batch is retried at once.
 		p.State, p.RetryAt = ParkedWaiting, now
 		return nil
 	}

@@ -35,7 +35,7 @@ func (l *Ledger) purgeRefusals(ctx context.Context, before domain.Time, pause sq
 			return err
 		}
 		return tables.OldestOrders.Merge(reading.Session, tables.Orders, sqldb.Period{To: before}, queries, func(orders []*domain.Order) error {
-			// A payment is all that changes a refusal.
+			// A rejected order changes only when a payment arrives for it.
 			orders = slices.DeleteFunc(orders, func(order *domain.Order) bool { return order.Version > 1 })
 			if len(orders) == 0 {
 				return pause(0)

@@ -12,7 +12,7 @@ import (
 // largeBatch is how many rows make it worth using a second goroutine or connection.
 const largeBatch = 200
 
-// writes stores a batch whose first part is decided, and has changes so far.
+// writes returns the statements that store a batch. changes holds what its first part has decided.
 func (s session) writes(batch *engine.Batch, changes *engine.Changes) sqldb.Statements {
 	return func(emit func(sqldb.Statement) error) (err error) {
 		defer s.markPoison(&err)

@@ -29,6 +29,7 @@ type stopped struct{ error }
 func (s stopped) Unwrap() error { return s.error }
 
 // Stop marks err as one that no retry mends. Do returns it without the mark.
+// A mark counts only on try's own error, so one that an inner Do has let out ends no outer one.
 func Stop(err error) error { return stopped{err} }
 
 // errAgain is all that the library sees of a failure. A user's handler may return the library's own permanent errors, which must not end the retries.
@@ -42,7 +43,7 @@ func (p Policy) Do(ctx context.Context, try func() error) error {
 	warnAt := time.Now().Add(p.WarnAfter)
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		last = try()
-		if stop, is := errors.AsType[stopped](last); is {
+		if stop, is := last.(stopped); is { //nolint:errorlint // see Stop
 			last = stop.error
 		} else if last != nil {
 			return struct{}{}, errAgain

@@ -58,3 +58,18 @@ func TestWarningsWaitAndAreSpacedOut(t *testing.T) {
 		}
 	})
 }
+
+func TestAWrappedMarkEndsNoRetries(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tries := 0
+		err := Policy{FirstPause: time.Second, LongestPause: time.Second}.Do(t.Context(), func() error {
+			if tries++; tries < 3 {
+				return errors.Join(Stop(errFailed))
+			}
+			return nil
+		})
+		if err != nil || tries != 3 {
+			t.Errorf("%d tries gave %v", tries, err)
+		}
+	})
+}

@@ -171,7 +171,7 @@ func (r *logReader) Fetch(ctx context.Context, limit int) ([]broker.Record, erro
 func (r *logReader) fill(reading sqldb.Session, enough int) error {
 	query := reading.From(logPacksTable.Name, sqldb.PrimaryKey).
 		Where("lane = ? AND next_offset > ?", r.cursor.lane, r.next).Order("next_offset").Session(&gorm.Session{})
-	// A pack has at least one record, so few lie within enough records of the first.
+	// Every pack holds at least one record, so limiting the offsets also limits the packs that are read.
 	first := query.Select("next_offset").Limit(1)
 	packs, err := logPacksTable.Read(query.Where("next_offset < (?) + ?", first, enough))
 	if err != nil {

@@ -16,7 +16,7 @@ func (l *Log) Ends(ctx context.Context, lane broker.Lane) (broker.Offsets, error
 	return broker.Offsets{0: end}, err
 }
 
-// Marks implements broker.Tracker. It vouches for no commit, since a restore takes this log back with the other tables.
+// Marks implements broker.Tracker. It reports no committed offsets, since a restore rolls this log back with the other tables.
 func (l *Log) Marks(ctx context.Context, lane broker.Lane, group string) (broker.Marks, error) {
 	reader := &logReader{log: l, cursor: logCursor{lane, group}}
 	err := l.db.ReadWithTimeout(ctx, reader.resume)
