@@ -13,7 +13,7 @@ import (
 
 // WireVersion is the newest format of command that this build reads. A record
 // gives its own in the field "pintuanWire"; without one it is of version 1.
-const WireVersion = 1
+const WireVersion = 2
 
 // MaxCommandBytes bounds the JSON of one command.
 const MaxCommandBytes = 64 << 10
@@ -41,14 +41,16 @@ type controlRecord struct {
 
 // controlCommands is the table of the control lane: each command's name in a record, and its type.
 type controlCommands struct {
-	Pay          *domain.Pay          `json:"pay,omitzero"`
-	Cancel       *domain.Cancel       `json:"cancel,omitzero"`
-	Ship         *domain.Ship         `json:"ship,omitzero"`
-	Receive      *domain.Receive      `json:"receive,omitzero"`
-	Refund       *domain.RefundOrder  `json:"refund,omitzero"`
-	UpdateRefund *domain.UpdateRefund `json:"updateRefund,omitzero"`
-	FailGroup    *domain.FailGroup    `json:"failGroup,omitzero"`
-	Expire       *domain.Expire       `json:"expire,omitzero"`
+	Pay             *domain.Pay             `json:"pay,omitzero"`
+	Cancel          *domain.Cancel          `json:"cancel,omitzero"`
+	Ship            *domain.Ship            `json:"ship,omitzero"`
+	Receive         *domain.Receive         `json:"receive,omitzero"`
+	Refund          *domain.RefundOrder     `json:"refund,omitzero"`
+	UpdateRefund    *domain.UpdateRefund    `json:"updateRefund,omitzero"`
+	FailGroup       *domain.FailGroup       `json:"failGroup,omitzero"`
+	FormGroup       *domain.FormGroup       `json:"formGroup,omitzero"`
+	CorrectTracking *domain.CorrectTracking `json:"correctTracking,omitzero"`
+	Expire          *domain.Expire          `json:"expire,omitzero"`
 }
 
 func (c *controlCommands) set(command domain.Command) error {
@@ -74,6 +76,26 @@ func (c *controlCommands) commands() (commands []domain.Command) {
 	return commands
 }
 
+// versionOf is the oldest wire version that has all that a command uses. A consumer that is older
+// waits at the record, where it would otherwise ignore the new fields. Other commands reach it as before.
+func versionOf(command domain.Command) int {
+	var needsSecond bool
+	switch c := command.(type) {
+	case domain.Place:
+		needsSecond = c.Solo || len(c.Lines) > 0 || c.ShopDiscount != 0
+	case domain.Ship:
+		needsSecond = c.Carrier != ""
+	case domain.RefundOrder:
+		needsSecond = c.ProductID != "" || c.Amount == 0
+	case domain.FormGroup, domain.CorrectTracking:
+		needsSecond = true
+	}
+	if needsSecond {
+		return 2
+	}
+	return 1
+}
+
 // EncodeCommand validates a command, and returns its lane and its record.
 func EncodeCommand(command domain.Command) (Lane, Record, error) {
 	if err := command.Validate(); err != nil {
@@ -82,13 +104,17 @@ func EncodeCommand(command domain.Command) (Lane, Record, error) {
 	record := Record{Key: []byte(command.Activity())}
 	var err error
 	if place, is := command.(domain.Place); is {
-		if record.Value, err = json.Marshal(&place); err != nil {
+		order := orderRecord{Place: place}
+		if version := versionOf(command); version > 1 {
+			order.Version = version
+		}
+		if record.Value, err = json.Marshal(&order); err != nil {
 			// The metadata is JSON, but has a name twice or half a character.
 			return "", Record{}, &domain.InvalidError{Field: "metadata", Cause: "must have unique names and valid Unicode"}
 		}
 		return OrderLane, record, nil
 	}
-	control := controlRecord{versioned: versioned{WireVersion}}
+	control := controlRecord{versioned: versioned{versionOf(command)}}
 	if err = control.set(command); err != nil {
 		return "", Record{}, err
 	}

@@ -27,7 +27,7 @@ func respelled(t *testing.T, command domain.Command) domain.Command {
 
 func FuzzDecodeCommand(f *testing.F) {
 	for _, seed := range []string{
-		``, `null`, `{"pintuanWire":2,"teleport":{}}`,
+		``, `null`, `{"pintuanWire":3,"teleport":{}}`,
 		`{"orderId":1,"activityId":"a","productId":"p","userId":"团","quantity":1,"match":true,"expectedAmount":0,"metadata":{"a": [1e3,"\u00e9<"]}}`,
 		"\uFEFF" + `{"order_id":"o","ACTIVITYID":2,"productId":3,"userId":4,"quantity":5,"groupId":"","couponId":6,"shippingFee":7,"metadata":null,"x":0}`,
 		`{"pay":{"paymentId":1,"orderId":2,"activityId":3,"amount":4,"channel":"c","paidAt":"2027-11-11T08:00:00.1234+08:00"}}`,

@@ -141,7 +141,7 @@ func TestUndecodableRecordIsParkedOnceThoughTheLogIsReplayed(t *testing.T) {
 func TestRecordOfANewerWireVersionHoldsUpOnlyItsOwnOrder(t *testing.T) {
 	onEachDatabase(t, domain.Second, func(s *shop) {
 		s.applyAll(requests(1, 3)...)
-		s.sendRaw(broker.ControlLane, `{"pintuanWire":2,"pay":{"orderId":"1","amount":{"fen":5}}}`)
+		s.sendRaw(broker.ControlLane, `{"pintuanWire":3,"pay":{"orderId":"1","amount":{"fen":5}}}`)
 		s.send(payment("2"))
 		s.run(timerAlone(newBrokerTimer()))
 		time.Sleep(12 * time.Second)

@@ -11,6 +11,8 @@ type Activity struct {
 	// LoosestUserLimit is the highest PerUserLimit it has ever had, or 0 if it ever
 	// had none. The audit holds buyers to this, since lowering a limit closes no order.
 	LoosestUserLimit Units
+	// PredatesLeaderUnits is true until settings that the first version stored are replaced. Their leader's price is for every unit.
+	PredatesLeaderUnits bool
 }
 
 // Item returns the offer of a product, or nil.
@@ -70,6 +72,11 @@ type ActivityView struct {
 	ActivityID ActivityID `json:"activityId"`
 	Settings
 	Items []ItemView `json:"items"`
+}
+
+// TakesOrders reports whether the activity is within its window, is not paused, and has something left to sell.
+func (a *ActivityView) TakesOrders(now Time) bool {
+	return a.StartsAt <= now && now < a.EndsAt && !a.Paused && slices.ContainsFunc(a.Items, func(item ItemView) bool { return item.Remaining > 0 })
 }
 
 // ItemView is an item, and how many more units of it can be ordered.

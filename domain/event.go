@@ -10,6 +10,7 @@ const (
 	EventOrderPaid      EventType = "pintuan.order.paid"
 	EventOrderConfirmed EventType = "pintuan.order.confirmed"
 	EventOrderShipped   EventType = "pintuan.order.shipped"
+	EventOrderTracking  EventType = "pintuan.order.tracking_corrected"
 	EventOrderCompleted EventType = "pintuan.order.completed"
 	EventOrderReminder  EventType = "pintuan.order.reminder"
 	EventOrderClosed    EventType = "pintuan.order.closed"
@@ -26,7 +27,7 @@ const (
 // EventTypes lists every type.
 func EventTypes() []EventType {
 	return []EventType{
-		EventOrderPlaced, EventOrderRejected, EventOrderPaid, EventOrderConfirmed, EventOrderShipped, EventOrderCompleted,
+		EventOrderPlaced, EventOrderRejected, EventOrderPaid, EventOrderConfirmed, EventOrderShipped, EventOrderTracking, EventOrderCompleted,
 		EventOrderClosed, EventOrderReminder, EventGroupFormed, EventGroupFailed,
 		EventRefundDue, EventRefundReview, EventRefundDone, EventRefundFailed, EventTaskDue, EventCommandRefused,
 	}

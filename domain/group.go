@@ -17,10 +17,14 @@ type Group struct {
 	GroupID    GroupID     `json:"groupId"`
 	ActivityID ActivityID  `json:"activityId"`
 	Status     GroupStatus `json:"status"`
-	// Reason is set when the group has failed.
-	Reason Reason `json:"reason,omitzero"`
-	Size   int    `json:"size"`
+	// Reason is set when the group has failed, or has formed on request.
+	Reason               Reason `json:"reason,omitzero"`
+	Size                 int    `json:"size"`
+	FormAtDeadlineIfPaid int    `json:"formAtDeadlineIfPaid,omitzero"`
 	GroupTerms
+	// Tier is the best of Tiers that the paid members have reached. NextTier is the one after it, while the group is open.
+	Tier     *Tier `json:"tier,omitzero"`
+	NextTier *Tier `json:"nextTier,omitzero"`
 	// SeatsLeft is Size less the members, paid or not.
 	SeatsLeft int    `json:"seatsLeft"`
 	LeaderID  UserID `json:"leaderId"`
@@ -42,7 +46,26 @@ type Group struct {
 // GroupTerms is the activity's settings that a group copies when it opens, so that a later edit does not change them.
 // They are stored together, so a new one needs no column.
 type GroupTerms struct {
-	FormAtDeadlineIfPaid int `json:"formAtDeadlineIfPaid,omitzero"`
+	// Tiers is those of TierProductID, the first product with tiers in the order that opened the group.
+	// They are for show: each member's refund follows the tiers of their own order.
+	TierProductID ProductID `json:"tierProductId,omitzero"`
+	Tiers         []Tier    `json:"tiers,omitempty"`
+}
+
+// GroupProgress is what a buyer's list of orders shows of a group.
+type GroupProgress struct {
+	Status    GroupStatus `json:"status"`
+	Size      int         `json:"size"`
+	PaidSeats int         `json:"paidSeats"`
+	SeatsLeft int         `json:"seatsLeft"`
+	EndsAt    Time        `json:"endsAt"`
+	Tier      *Tier       `json:"tier,omitzero"`
+	NextTier  *Tier       `json:"nextTier,omitzero"`
+}
+
+// Progress leaves the members out.
+func (g *Group) Progress() *GroupProgress {
+	return &GroupProgress{g.Status, g.Size, g.PaidSeats(), g.SeatsLeft, g.EndsAt, g.Tier, g.NextTier}
 }
 
 // Member is one seat of a group.
@@ -78,25 +101,4 @@ func (g *Group) SeatsToPay() int {
 		return unpaid
 	}
 	return 0
-}
-
-// FailGroup is an operator's command to fail an open group now, closing and
-// refunding its orders. Failing a failed group changes nothing and is no refusal.
-type FailGroup struct {
-	GroupID    GroupID    `json:"groupId"`
-	ActivityID ActivityID `json:"activityId"`
-	// CommandID is as for an OrderCommand.
-	CommandID CommandID `json:"commandId"`
-}
-
-// Activity implements Command.
-func (c FailGroup) Activity() ActivityID { return c.ActivityID }
-
-func (FailGroup) route() Route { return RouteControl }
-
-func (c FailGroup) key() OutcomeKey { return OutcomeKey{KindFailGroup, string(c.GroupID), c.CommandID} }
-
-// Validate implements Command.
-func (c FailGroup) Validate() error {
-	return firstError(CheckID("groupId", c.GroupID), CheckID("activityId", c.ActivityID), CheckID("commandId", c.CommandID))
 }

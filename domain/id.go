@@ -20,6 +20,8 @@ type (
 	ActivityID string
 	// AdjustmentID names one change to a product's stock.
 	AdjustmentID string
+	// Carrier names who delivers a parcel, such as "SF".
+	Carrier string
 	// Channel names a payment provider, such as "wechat".
 	Channel string
 	// CouponID names a coupon.
@@ -134,3 +136,6 @@ func (id *TaskID) UnmarshalJSON(value []byte) error { return unmarshalID(id, val
 
 // UnmarshalJSON reads a string or an integer.
 func (id *TrackingNumber) UnmarshalJSON(value []byte) error { return unmarshalID(id, value) }
+
+// UnmarshalJSON reads a string or an integer.
+func (id *Carrier) UnmarshalJSON(value []byte) error { return unmarshalID(id, value) }

@@ -2,6 +2,7 @@ package domain
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,6 +26,14 @@ func (e *InvalidError) Error() string {
 }
 
 func invalid(field, cause string) error { return &InvalidError{Field: field, Cause: cause} }
+
+// inElement names the list and the index before the field that err names.
+func inElement(list string, index int, err error) error {
+	if wrong, is := errors.AsType[*InvalidError](err); is {
+		return invalid(fmt.Sprintf("%s[%d].%s", list, index, wrong.Field), wrong.Cause)
+	}
+	return err
+}
 
 func checkRange[N ~int | ~int64](field string, value, least, most N) error {
 	if value == 0 && least > 0 {

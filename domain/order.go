@@ -29,20 +29,28 @@ func (s OrderStatus) Holding() bool { return s == OrderUnpaid || s == OrderPaid 
 
 // Order is a decided request. A refused request is an order too, with status OrderRejected.
 type Order struct {
-	// Place is the request. Unless the order is rejected, GroupID is the group that it has a seat in.
+	// Place is the request. Unless the order is rejected or solo, GroupID is the group that it has a seat in.
+	// In a cart, Quantity is all its units, and ProductID and Price are set only if it has a single line.
 	Place
 	Status OrderStatus `json:"status"`
 	// Reason is set when the order is rejected or closed.
 	Reason Reason `json:"reason,omitzero"`
-	// Price is per unit: the item's, or its LeaderPrice for the order that opens a group.
+	// Price is per unit: the item's, its SoloPrice, or its LeaderPrice if that covers every unit.
 	Price Money `json:"price"`
+	// PriceTerms is empty in a cart, whose lines have their own.
+	PriceTerms
+	// Lines is set for a cart, and takes the place of the request's. AllLines serves any order.
+	Lines []OrderLine `json:"lines,omitempty"`
 	// Discount is what the coupon took off.
 	Discount Money `json:"discount"`
-	// Amount is what the buyer must pay: Price × Quantity − Discount + ShippingFee.
+	// ShopDiscount is what the request's took off, which is less if the goods did not cover it.
+	ShopDiscount Money `json:"shopDiscount,omitzero"`
+	// Amount is what the buyer must pay: Goods − Discount − ShopDiscount + ShippingFee.
 	Amount Money `json:"amount"`
 	// Restocked is the units that the shop's own refunds have put back on sale.
 	Restocked      Units          `json:"restocked,omitzero"`
 	TrackingNumber TrackingNumber `json:"trackingNumber,omitzero"`
+	Carrier        Carrier        `json:"carrier,omitzero"`
 
 	PayBy     Time `json:"payBy,omitzero"`
 	ShipBy    Time `json:"shipBy,omitzero"`
@@ -61,6 +69,9 @@ type Order struct {
 	Refunds  []Refund  `json:"refunds"`
 	// Version is 1 when the order is decided, and grows with each change.
 	Version int64 `json:"version"`
+
+	// Group is set only in a list that asks for it.
+	Group *GroupProgress `json:"group,omitzero"`
 
 	// DueAt is when expiry must next look at the order. Zero is never, and a negative time is set aside.
 	DueAt Time `json:"-"`

@@ -45,6 +45,7 @@ type Ship struct {
 	CommandID      CommandID      `json:"commandId"`
 	IfStatus       OrderStatus    `json:"ifStatus,omitzero"`
 	TrackingNumber TrackingNumber `json:"trackingNumber,omitzero"`
+	Carrier        Carrier        `json:"carrier,omitzero"`
 }
 
 // OrderCommand returns the fields that every command on an order has.
@@ -61,7 +62,33 @@ func (c Ship) key() OutcomeKey { return OutcomeKey{KindShip, string(c.OrderID), 
 
 // Validate implements Command.
 func (c Ship) Validate() error {
-	return firstError(c.OrderCommand().validate(), checkOptionalID("trackingNumber", c.TrackingNumber))
+	return firstError(c.OrderCommand().validate(), checkOptionalID("trackingNumber", c.TrackingNumber), checkOptionalID("carrier", c.Carrier))
+}
+
+// CorrectTracking replaces the tracking number of a shipped or completed order, and its carrier if one is given.
+// It moves no deadline.
+type CorrectTracking struct {
+	// The first four fields are those of an OrderCommand.
+	OrderID        OrderID        `json:"orderId"`
+	ActivityID     ActivityID     `json:"activityId"`
+	CommandID      CommandID      `json:"commandId"`
+	IfStatus       OrderStatus    `json:"ifStatus,omitzero"`
+	TrackingNumber TrackingNumber `json:"trackingNumber"`
+	Carrier        Carrier        `json:"carrier,omitzero"`
+}
+
+// Activity implements Command.
+func (c CorrectTracking) Activity() ActivityID { return c.ActivityID }
+
+func (CorrectTracking) route() Route { return RouteControl }
+
+func (c CorrectTracking) key() OutcomeKey {
+	return OutcomeKey{KindCorrectTracking, string(c.OrderID), c.CommandID}
+}
+
+// Validate implements Command.
+func (c CorrectTracking) Validate() error {
+	return firstError(Ship(c).Validate(), CheckID("trackingNumber", c.TrackingNumber))
 }
 
 // Receive reports that the buyer has a shipped order, which completes it.

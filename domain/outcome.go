@@ -5,15 +5,17 @@ type CommandKind string
 
 // The kinds of command that have an id.
 const (
-	KindPlace        CommandKind = "place"
-	KindPay          CommandKind = "pay"
-	KindCancel       CommandKind = "cancel"
-	KindShip         CommandKind = "ship"
-	KindReceive      CommandKind = "receive"
-	KindRefund       CommandKind = "refund"
-	KindUpdateRefund CommandKind = "update_refund"
-	KindFailGroup    CommandKind = "fail_group"
-	KindAdjustStock  CommandKind = "adjust_stock"
+	KindPlace           CommandKind = "place"
+	KindPay             CommandKind = "pay"
+	KindCancel          CommandKind = "cancel"
+	KindShip            CommandKind = "ship"
+	KindReceive         CommandKind = "receive"
+	KindRefund          CommandKind = "refund"
+	KindUpdateRefund    CommandKind = "update_refund"
+	KindFailGroup       CommandKind = "fail_group"
+	KindFormGroup       CommandKind = "form_group"
+	KindCorrectTracking CommandKind = "correct_tracking"
+	KindAdjustStock     CommandKind = "adjust_stock"
 )
 
 // OutcomeKey identifies a command. A command id need only be unique among

@@ -11,6 +11,7 @@ const (
 	ActivityPaused     Reason = "activity_paused"
 	RequestTooOld      Reason = "request_too_old"
 	ProductNotOffered  Reason = "product_not_offered"
+	SoloNotOffered     Reason = "solo_not_offered"
 	OverOrderLimit     Reason = "over_order_limit"
 	OverUserLimit      Reason = "over_user_limit"
 	GroupNotFound      Reason = "group_not_found"
@@ -28,7 +29,12 @@ const (
 	Cancelled         Reason = "cancelled"
 	GroupFailedToForm Reason = "group_failed"
 	NotShipped        Reason = "not_shipped"
+	// FormedOnRequest is also the reason of the group that formed without the order.
+	FormedOnRequest Reason = "formed_on_request"
 )
+
+// TierPrice is why a member gets back the difference to the tier that their group reached.
+const TierPrice Reason = "tier_price"
 
 // Why a group fails.
 const (
@@ -61,6 +67,8 @@ const (
 	MoreThanPaid      Reason = "more_than_paid"
 	MoreThanBought    Reason = "more_than_bought"
 	TooManyRefunds    Reason = "too_many_refunds"
+	LineNotFound      Reason = "line_not_found"
+	NoPaidMember      Reason = "no_paid_member"
 	RefundNotFound    Reason = "refund_not_found"
 	TaskNotFound      Reason = "task_not_found"
 	TaskHasFired      Reason = "task_fired"
@@ -119,5 +127,10 @@ func Reasons() []ReasonInfo {
 		39: {TaskNotFound, "No such task", "任务不存在"},
 		40: {TaskHasFired, "Task has fired", "任务已触发"},
 		41: {TaskWasDeleted, "Task was deleted", "任务已删除"},
+		42: {SoloNotOffered, "Not sold alone", "不支持单独购买"},
+		43: {FormedOnRequest, "Group formed early", "已免拼成团"},
+		44: {NoPaidMember, "No member has paid", "尚无成员付款"},
+		45: {TierPrice, "Tier price reached", "阶梯价退差"},
+		46: {LineNotFound, "No such line in the order", "订单中没有该商品"},
 	}
 }

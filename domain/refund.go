@@ -25,7 +25,8 @@ func RefundStatuses() []RefundStatus {
 	return []RefundStatus{RefundReview, RefundDue, RefundFailed, RefundDone}
 }
 
-// Refund is money owed back from one payment.
+// Refund is money owed back from one payment. One that only restocks has the amount 0, and
+// is done at once. It has no PaymentID if its order was free.
 type Refund struct {
 	// RefundID is stable: give it to the payment provider as the refund's number.
 	RefundID   RefundID   `json:"refundId"`
@@ -37,6 +38,8 @@ type Refund struct {
 	Amount  Money   `json:"amount"`
 	// Reason is one of this package's, or the shop's own words for a RefundOrder.
 	Reason Reason `json:"reason"`
+	// ProductID is the line that a RefundOrder named.
+	ProductID ProductID `json:"productId,omitzero"`
 	// Restock is the units that a RefundOrder put back on sale.
 	Restock Units        `json:"restock,omitzero"`
 	Status  RefundStatus `json:"status"`

@@ -4,7 +4,7 @@ package domain
 const (
 	MaxReasonBytes = 256
 	MaxNoteBytes   = 1024
-	// MaxShopRefunds is how many refunds an order can have before the shop may add no more.
+	// MaxShopRefunds is how many refunds an order can have before the shop may add no more. A cart can have one more for each line.
 	MaxShopRefunds = 100
 )
 
@@ -15,8 +15,12 @@ type RefundOrder struct {
 	RefundID   RefundID   `json:"refundId"`
 	OrderID    OrderID    `json:"orderId"`
 	ActivityID ActivityID `json:"activityId"`
-	Amount     Money      `json:"amount"`
-	Reason     Reason     `json:"reason"`
+	// Amount may be 0 if Restock is not.
+	Amount Money  `json:"amount"`
+	Reason Reason `json:"reason"`
+	// ProductID, if set, names a line of the order. Its refunds then add up to at most what was paid for it.
+	// Restocking a cart of several lines needs it.
+	ProductID ProductID `json:"productId,omitzero"`
 	// Restock is how many of the order's units go back on sale, and off its quota and its buyer's limit.
 	Restock Units `json:"restock,omitzero"`
 }
@@ -37,7 +41,9 @@ func (c RefundOrder) Validate() error {
 		require("refundId", !looksAutomatic(c.RefundID), "has the form of the ids that Pintuan makes"),
 		CheckID("orderId", c.OrderID),
 		CheckID("activityId", c.ActivityID),
-		checkRange("amount", c.Amount, 1, MaxPayment),
+		require("amount", c.Amount != 0 || c.Restock != 0, "is required, and may be 0 only with a restock"),
+		checkRange("amount", c.Amount, 0, MaxPayment),
+		checkOptionalID("productId", c.ProductID),
 		require("reason", c.Reason != "", "is required"),
 		checkText("reason", c.Reason, MaxReasonBytes),
 		checkRange("restock", c.Restock, 0, MaxQuantity),

@@ -49,8 +49,13 @@ type Item struct {
 	ProductID ProductID `json:"productId"`
 	// Price is per unit, and required. It is a pointer so that a forgotten price is not a gift.
 	Price *Money `json:"price"`
-	// LeaderPrice, if set, is the price for the order that opens a group.
+	// LeaderPrice, if set, is the price of the first LeaderUnits units in the order that opens a group. Zero units is one.
 	LeaderPrice *Money `json:"leaderPrice,omitzero"`
+	LeaderUnits Units  `json:"leaderUnits,omitzero"`
+	// SoloPrice, if set, lets a buyer order alone at that price.
+	SoloPrice *Money `json:"soloPrice,omitzero"`
+	// Tiers lower the price as a group grows. Members pay Price, and get the difference back when it forms.
+	Tiers []Tier `json:"tiers,omitempty"`
 	// Quota is the most units that this activity may sell. Nil leaves only the stock as the limit.
 	Quota *Units `json:"quota,omitzero"`
 }
@@ -72,23 +77,29 @@ func (s Settings) validate() error {
 		checkOptionalRange("receiveTimeout", s.ReceiveTimeout, MinTimeout, MaxTimeout),
 		validateReminders(s.Reminders),
 		require("items", len(s.Items) >= 1 && len(s.Items) <= MaxItems, fmt.Sprintf("must list from 1 to %d products", MaxItems)),
-		validateItems(s.Items),
+		validateItems(s.Items, s.GroupSize),
 	)
 }
 
-func validateItems(items []Item) error {
+func validateItems(items []Item, groupSize int) error {
 	offered := map[ProductID]bool{}
 	for i, item := range items {
-		field := fmt.Sprintf("items[%d].", i)
-		if err := firstError(
-			CheckID(field+"productId", item.ProductID),
-			require(field+"productId", !offered[item.ProductID], "is listed twice"),
-			require(field+"price", item.Price != nil, "is required"),
-			checkRangeIfSet(field+"price", item.Price, 0, MaxPrice),
-			checkRangeIfSet(field+"leaderPrice", item.LeaderPrice, 0, MaxPrice),
-			checkRangeIfSet(field+"quota", item.Quota, 0, MaxStock),
-		); err != nil {
-			return err
+		err := firstError(
+			CheckID("productId", item.ProductID),
+			require("productId", !offered[item.ProductID], "is listed twice"),
+			require("price", item.Price != nil, "is required"),
+			checkRangeIfSet("price", item.Price, 0, MaxPrice),
+			checkRangeIfSet("leaderPrice", item.LeaderPrice, 0, MaxPrice),
+			checkOptionalRange("leaderUnits", item.LeaderUnits, 1, MaxQuantity),
+			require("leaderUnits", item.LeaderUnits == 0 || item.LeaderPrice != nil, "needs a leaderPrice"),
+			checkRangeIfSet("soloPrice", item.SoloPrice, 0, MaxPrice),
+			checkRangeIfSet("quota", item.Quota, 0, MaxStock),
+		)
+		if err == nil {
+			err = validateTiers(item, groupSize)
+		}
+		if err != nil {
+			return inElement("items", i, err)
 		}
 		offered[item.ProductID] = true
 	}

@@ -34,9 +34,12 @@ import (
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
 	"github.com/pintuan-go/pintuan/pintuantest"
+	"github.com/pintuan-go/pintuan/producer"
 	"github.com/pintuan-go/pintuan/store"
 	"github.com/pintuan-go/pintuan/subscriber"
 )
+
+var _ producer.Ticket // Not every release's snippets use that package.
 `
 
 // outsideModule is a user's own module, which depends on this checkout.
@@ -61,8 +64,8 @@ func (m outsideModule) write(name, text string) {
 	check(m.t, os.WriteFile(filepath.Join(m.dir, name), []byte(text), 0o600))
 }
 
-// followIntegrationPage runs the page's commands and its first program, and saves its other snippets for runTests.
-func followIntegrationPage(t *testing.T, page string) outsideModule {
+// followIntegrationPage runs the page's commands and its first program, and saves its other snippets for runTests. runner is a test that calls them.
+func followIntegrationPage(t *testing.T, page, runner string) outsideModule {
 	m := outsideModule{newFleet(t), t.TempDir()}
 	m.startConsumers(1)
 	printed, snippets := "", snippetImports
@@ -83,7 +86,7 @@ func followIntegrationPage(t *testing.T, page string) outsideModule {
 	}
 	m.audit()
 	m.write("snippets_test.go", snippets)
-	m.write("snippets_run_test.go", string(must(os.ReadFile("testdata/snippets_run_test.go"))(t)))
+	m.write("snippets_run_test.go", string(must(os.ReadFile(runner))(t)))
 	return m
 }
 
@@ -97,7 +100,7 @@ func (m outsideModule) runTests() string {
 }
 
 func TestANewModuleOrdersByFollowingTheIntegrationPage(t *testing.T) {
-	m := followIntegrationPage(t, "../docs/integration.md")
+	m := followIntegrationPage(t, "../docs/integration.md", "testdata/snippets_run_test.go")
 	expectSubscriberToResume(m.fleet)
 	m.runTests()
 }
@@ -105,7 +108,7 @@ func TestANewModuleOrdersByFollowingTheIntegrationPage(t *testing.T) {
 // The files are the release's own. If this test fails, users' programs would break: fix the product, and never the files.
 func TestTheReleasedExamplesAndIntegrationPageStillWork(t *testing.T) {
 	const release = "testdata/f631142"
-	m := followIntegrationPage(t, release+"/docs/integration.md")
+	m := followIntegrationPage(t, release+"/docs/integration.md", release+"_snippets_run_test.go")
 	check(t, os.CopyFS(m.dir, os.DirFS(release)))
 	m.shell("sha256sum --check --quiet SHA256SUMS")
 	output := m.runTests()

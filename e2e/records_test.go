@@ -126,3 +126,17 @@ func proxyTo(t *testing.T, server string) (*toxiproxy.Proxy, string) {
 	target.Host = address
 	return proxy, target.String()
 }
+
+func TestACartOfAForeignProducerIsBoughtAloneAndShipped(t *testing.T) {
+	f := newStockedFleet(t, 3)
+	f.open("sale", domain.Hour, domain.Hour, func(s *domain.Settings) { s.Items[0].SoloPrice = new(domain.Money(2590)) })
+	send := func(lane broker.Lane, value string) {
+		check(t, f.kafka.Append(t.Context(), lane, []broker.Record{{Value: []byte(value)}}))
+	}
+	send(broker.OrderLane, `{"orderId":1,"activityId":"sale","userId":2,"solo":true,"shop_discount":80,"lines":[{"productId":"`+product+`","quantity":2}]}`)
+	send(broker.ControlLane, `{"pay":{"paymentId":1,"orderId":1,"activityId":"sale","amount":5100}}`)
+	f.await("1", domain.OrderConfirmed)
+	send(broker.ControlLane, `{"pintuanWire":2,"ship":{"commandId":1,"orderId":1,"activityId":"sale","carrier":"SF"}}`)
+	f.await("1", domain.OrderShipped)
+	f.audit()
+}

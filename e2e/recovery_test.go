@@ -156,6 +156,36 @@ func TestRecoverRepeatsTimeoutsHoldsAndRefundsAsTheyWereAnnounced(t *testing.T) 
 	f.audit()
 }
 
+func TestRecoverRepeatsCartsTiersAndSoloOrders(t *testing.T) {
+	f := newStockedFleet(t, 9)
+	must(f.client.AdjustStock(t.Context(), domain.AdjustStock{ProductID: "cup", AdjustmentID: "first", Delta: 2}))(t)
+	f.open("sale", domain.Hour, domain.Hour, func(s *domain.Settings) {
+		s.Items[0].SoloPrice, s.Items[0].Tiers = new(domain.Money(price+1)), []domain.Tier{{Members: 1, Price: new(domain.Money(price - 1))}}
+		s.Items = append(s.Items, domain.Item{ProductID: "cup", Price: new(domain.Money(5))})
+	})
+	cart := func(request *domain.Place) {
+		request.ProductID, request.Quantity, request.Lines = "", 0, []domain.Line{{ProductID: product, Quantity: 1}, {ProductID: "cup", Quantity: 2}}
+	}
+	post := func(path, body string) {
+		status, answer, err := f.client.Do(t.Context(), http.MethodPost, "/v1/"+path+"?wait=20s", []byte(body))
+		if err != nil || status != http.StatusOK {
+			t.Fatalf("%s gave %d %s, %v", path, status, answer, err)
+		}
+	}
+	backup := f.dump()
+	f.pay(f.request("sale", "solo", func(request *domain.Place) { request.Solo = true }))
+	post("orders/solo/ship", `{"trackingNumber":1}`)
+	post("orders/solo/tracking", `{"trackingNumber":2}`)
+	post("orders/solo/tracking", `{"trackingNumber":3}`)
+	f.pay(f.request("sale", "cart", cart))
+	post("groups/cart/form", "")
+	post("orders/cart/refunds", `{"refundId":1,"productId":"cup","amount":10,"restock":2,"reason":"broken"}`)
+	f.request("sale", "restocked", cart)
+	before := f.rollBackTo(backup, "solo", "cart", "restocked")
+	wantWords(t, "the story", before["solo"]+before["cart"]+before["restocked"], `"trackingNumber":"3"`, "tier_price", `"status":"unpaid"`)
+	f.wantRecovered(10, before)
+}
+
 func TestRecoverNamesWhatWasLostWithTheOrdersAndListsWhatDiffers(t *testing.T) {
 	f := newStockedFleet(t, 1)
 	backup := f.dump()

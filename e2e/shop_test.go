@@ -21,12 +21,16 @@ func (d *deployment) stock(units domain.Units) {
 	must(d.client.AdjustStock(d.t.Context(), domain.AdjustStock{ProductID: product, AdjustmentID: "opening", Delta: units}))(d.t)
 }
 
-func (d *deployment) open(activity domain.ActivityID, payTimeout, groupTTL domain.Duration) {
+func (d *deployment) open(activity domain.ActivityID, payTimeout, groupTTL domain.Duration, edits ...func(*domain.Settings)) {
 	now := domain.TimeOf(time.Now())
-	must(d.client.PutActivity(d.t.Context(), domain.PutActivity{ActivityID: activity, Settings: domain.Settings{
+	settings := domain.Settings{
 		StartsAt: now.Add(-domain.Minute), EndsAt: now.Add(domain.Hour), GroupSize: 2, GroupTTL: groupTTL, PayTimeout: payTimeout,
 		Items: []domain.Item{{ProductID: product, Price: new(domain.Money(price))}},
-	}}))(d.t)
+	}
+	for _, edit := range edits {
+		edit(&settings)
+	}
+	must(d.client.PutActivity(d.t.Context(), domain.PutActivity{ActivityID: activity, Settings: settings}))(d.t)
 }
 
 func requestFor(activity domain.ActivityID, id domain.OrderID) domain.Place {

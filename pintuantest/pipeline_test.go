@@ -85,3 +85,17 @@ func TestSettleNamesAGroupThatIsStuck(t *testing.T) {
 		}
 	})
 }
+
+func TestASoloOrderAndACartNeedNoMoreThanTheSale(t *testing.T) {
+	p := pintuantest.New(t)
+	p.Stock("cup", 5)
+	sale := p.Sale("sale", "tea", 5, func(s *domain.Settings) {
+		s.Items[0].SoloPrice = new(domain.Money(130))
+		s.Items = append(s.Items, domain.Item{ProductID: "cup", Price: new(domain.Money(7))})
+	})
+	p.Pay(sale.Solo("alone", "ann"))
+	cart := sale.Cart("cart", "bo", domain.Line{ProductID: "tea", Quantity: 1}, domain.Line{ProductID: "cup", Quantity: 2})
+	if solo := p.Order("alone"); solo.Status != domain.OrderConfirmed || solo.Amount != 130 || cart.Amount != 114 {
+		t.Errorf("got %+v and %+v", solo, cart)
+	}
+}

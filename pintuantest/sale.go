@@ -7,7 +7,7 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// Sale is an activity with one product.
+// Sale is an activity, and the product that it was set up with.
 type Sale struct {
 	pipeline *Pipeline
 	activity domain.ActivityID
@@ -26,7 +26,7 @@ func (p *Pipeline) Sale(activity domain.ActivityID, product domain.ProductID, st
 		edit(&settings)
 	}
 	if stock != 0 {
-		p.Execute(domain.AdjustStock{ProductID: product, AdjustmentID: domain.AdjustmentID(rand.Text()), Delta: stock})
+		p.Stock(product, stock)
 	}
 	p.Execute(domain.PutActivity{ActivityID: activity, Settings: settings})
 	return Sale{p, activity, product}
@@ -41,8 +41,32 @@ func (s Sale) Open(id domain.OrderID, user domain.UserID) *domain.Order {
 // Join is Open for a seat in a group.
 func (s Sale) Join(id domain.OrderID, user domain.UserID, group domain.GroupID) *domain.Order {
 	s.pipeline.t.Helper()
-	s.pipeline.Execute(domain.Place{OrderID: id, ActivityID: s.activity, ProductID: s.product, UserID: user, Quantity: 1, GroupID: group})
-	return s.pipeline.Order(id)
+	return s.pipeline.Place(domain.Place{OrderID: id, ActivityID: s.activity, ProductID: s.product, UserID: user, Quantity: 1, GroupID: group})
+}
+
+// Solo is Open for a buyer who buys alone. The sale's item needs a SoloPrice.
+func (s Sale) Solo(id domain.OrderID, user domain.UserID) *domain.Order {
+	s.pipeline.t.Helper()
+	return s.pipeline.Place(domain.Place{OrderID: id, ActivityID: s.activity, ProductID: s.product, UserID: user, Quantity: 1, Solo: true})
+}
+
+// Cart is Open for several products. Add them to the sale's items with an edit, and give them Stock.
+func (s Sale) Cart(id domain.OrderID, user domain.UserID, lines ...domain.Line) *domain.Order {
+	s.pipeline.t.Helper()
+	return s.pipeline.Place(domain.Place{OrderID: id, ActivityID: s.activity, UserID: user, Lines: lines})
+}
+
+// Stock adds units of a product.
+func (p *Pipeline) Stock(product domain.ProductID, units domain.Units) {
+	p.t.Helper()
+	p.Execute(domain.AdjustStock{ProductID: product, AdjustmentID: domain.AdjustmentID(rand.Text()), Delta: units})
+}
+
+// Place decides any request, and returns its order. The test fails if it is rejected.
+func (p *Pipeline) Place(request domain.Place) *domain.Order {
+	p.t.Helper()
+	p.Execute(request)
+	return p.Order(request.OrderID)
 }
 
 // Pay pays an order's amount.

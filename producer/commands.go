@@ -28,6 +28,12 @@ func (p *Producer) Ship(ctx context.Context, command domain.Ship) (Ticket, error
 	return p.submit(ctx, command)
 }
 
+// CorrectTracking queues a new tracking number for an order that has been shipped.
+func (p *Producer) CorrectTracking(ctx context.Context, command domain.CorrectTracking) (Ticket, error) {
+	ensureID(&command.CommandID)
+	return p.submit(ctx, command)
+}
+
 // Receive queues the report that the buyer has received an order.
 func (p *Producer) Receive(ctx context.Context, command domain.Receive) (Ticket, error) {
 	ensureID(&command.CommandID)
@@ -47,6 +53,12 @@ func (p *Producer) UpdateRefund(ctx context.Context, command domain.UpdateRefund
 
 // FailGroup queues an operator's decision to fail an open group.
 func (p *Producer) FailGroup(ctx context.Context, command domain.FailGroup) (Ticket, error) {
+	ensureID(&command.CommandID)
+	return p.submit(ctx, command)
+}
+
+// FormGroup queues the request to form an open group now, with its paid members.
+func (p *Producer) FormGroup(ctx context.Context, command domain.FormGroup) (Ticket, error) {
 	ensureID(&command.CommandID)
 	return p.submit(ctx, command)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -111,7 +112,7 @@ func TestWaitersShareQueriesRideOutFailuresAndGetTheirOwnAnswers(t *testing.T) {
 		for i := range 100 {
 			ticket := place(t, p, fmt.Sprint(i))
 			waiting.Go(func() {
-				if answer, err := ticket.Wait(t.Context()); err != nil || !answer.Decided || answer.Order.Place != request(fmt.Sprint(i)) {
+				if answer, err := ticket.Wait(t.Context()); err != nil || !answer.Decided || !reflect.DeepEqual(answer.Order.Place, request(fmt.Sprint(i))) {
 					t.Errorf("request %d: got %+v, %v", i, answer, err)
 				}
 			})

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"gorm.io/gorm"
 
 	"github.com/pintuan-go/pintuan/domain"
@@ -35,33 +36,37 @@ type ReasonCount struct {
 	Orders int64         `json:"orders"`
 }
 
-var (
-	activitiesByID = sqldb.Ordering[domain.Activity]{ID: "activity_id", PlaceOf: func(a *domain.Activity) sqldb.Place {
-		return sqldb.Place{ID: string(a.ActivityID)}
-	}}
-	activitiesByEnd = sqldb.Ordering[domain.Activity]{At: "ends_at", ID: "activity_id", PlaceOf: func(a *domain.Activity) sqldb.Place {
-		return sqldb.Place{At: int64(a.Settings.EndsAt), ID: string(a.ActivityID)}
-	}}
-)
+var activitiesByEnd = sqldb.Ordering[domain.Activity]{At: "ends_at", ID: "activity_id", PlaceOf: func(a *domain.Activity) sqldb.Place {
+	return sqldb.Place{At: int64(a.Settings.EndsAt), ID: string(a.ActivityID)}
+}}
 
-// Activities lists the activities by id, each with what remains of its items.
-func (s *Store) Activities(ctx context.Context, paging Paging) (Page[domain.ActivityView], error) {
-	return s.listActivities(ctx, activitiesByID, paging, func(view sqldb.Session) (*gorm.DB, error) {
-		return view.From(tables.Activities.Name, sqldb.PrimaryKey).Where("activity_id > ?", tables.NoActivity), nil
-	})
+// ActivityFilter narrows a list of activities. Its zero value lists them all, by id.
+type ActivityFilter struct {
+	// Current keeps those that have not ended, the first to end first.
+	Current bool
+	// ProductID keeps those that offer the product. The database searches the others' settings for it, so use it with Current on a storefront.
+	ProductID domain.ProductID
 }
 
-// CurrentActivities is Activities for those that have not ended, the first to end first.
-func (s *Store) CurrentActivities(ctx context.Context, paging Paging) (Page[domain.ActivityView], error) {
-	return s.listActivities(ctx, activitiesByEnd, paging, func(view sqldb.Session) (*gorm.DB, error) {
-		now, err := view.Now()
-		return view.From(tables.Activities.Name, "activities_by_end").Where("ends_at > ?", now), err
-	})
+func (f ActivityFilter) query(s sqldb.Session) (sqldb.Ordering[domain.Activity], *gorm.DB, error) {
+	order, query := tables.Activities.ByKey(), s.From(tables.Activities.Name, sqldb.PrimaryKey).Where("activity_id > ?", tables.NoActivity)
+	now, err := s.Now()
+	if f.Current {
+		order, query = activitiesByEnd, s.From(tables.Activities.Name, "activities_by_end").Where("ends_at > ?", now)
+	}
+	if f.ProductID != "" && err == nil {
+		// JSON escapes every quote within a string, so only an item's own field has this text.
+		var field []byte
+		field, err = jsontext.AppendQuote([]byte(`"productId":`), f.ProductID)
+		query = query.Where("INSTR(settings, ?) > 0", field)
+	}
+	return order.FilteredBy(string(f.ProductID)), query, err
 }
 
-func (s *Store) listActivities(ctx context.Context, order sqldb.Ordering[domain.Activity], paging Paging, choose func(sqldb.Session) (*gorm.DB, error)) (Page[domain.ActivityView], error) {
+// Activities lists activities, each with what remains of its items.
+func (s *Store) Activities(ctx context.Context, filter ActivityFilter, paging Paging) (Page[domain.ActivityView], error) {
 	return sqldb.Query(ctx, s.db.Snapshot, func(view sqldb.Session) (Page[domain.ActivityView], error) {
-		chosen, err := choose(view)
+		order, chosen, err := filter.query(view)
 		if err != nil {
 			return Page[domain.ActivityView]{}, err
 		}

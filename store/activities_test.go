@@ -14,7 +14,7 @@ func TestActivitiesAreListedByID(t *testing.T) {
 		s.Do("activity activityId=团", "activity activityId=b", "activity activityId=A", "activity")
 		activities := listOf(func(a *domain.ActivityView) domain.ActivityID { return a.ActivityID },
 			func(p store.Paging) (store.Page[domain.ActivityView], error) {
-				return s.Store.Activities(s.Context(), p)
+				return s.Store.Activities(s.Context(), store.ActivityFilter{}, p)
 			})
 		dbtest.Same(s.T, "the activities", []string{"A", "b", "sale", "团"}, walk(s, activities, 3, func() {}))
 	})
@@ -26,7 +26,7 @@ func TestCurrentActivitiesLeaveOutThoseThatHaveEnded(t *testing.T) {
 			"activity activityId=a endsAt=T+2h", "activity activityId=extended endsAt=T+1m", "activity activityId=extended endsAt=T+1h", "advance 1m")
 		activities := listOf(func(a *domain.ActivityView) domain.ActivityID { return a.ActivityID },
 			func(p store.Paging) (store.Page[domain.ActivityView], error) {
-				return s.Store.CurrentActivities(s.Context(), p)
+				return s.Store.Activities(s.Context(), store.ActivityFilter{Current: true}, p)
 			})
 		dbtest.Same(s.T, "the activities", []string{"extended", "a", "b", "late"}, walk(s, activities, 2, func() {}))
 	})

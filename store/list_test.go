@@ -32,7 +32,7 @@ func orders(s dbtest.Shop, filter store.OrderFilter) list {
 
 func refunds(s dbtest.Shop, status domain.RefundStatus) list {
 	return listOf(tables.RefundID, func(p store.Paging) (store.Page[domain.Refund], error) {
-		return s.Store.Refunds(s.Context(), status, p)
+		return s.Store.Refunds(s.Context(), []domain.RefundStatus{status}, p)
 	})
 }
 

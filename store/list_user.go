@@ -18,28 +18,25 @@ type userRange struct {
 	statuses  []domain.OrderStatus
 }
 
-// userRanges returns the ranges that can hold the filter's status.
-func (f OrderFilter) userRanges() []userRange {
-	refused := userRange{"rejected = 1", []domain.OrderStatus{domain.OrderRejected}}
-	accepted := userRange{"rejected IS NULL", slices.DeleteFunc(domain.OrderStatuses(), func(status domain.OrderStatus) bool {
-		return status == domain.OrderRejected
-	})}
-	switch f.Status {
-	case "":
-		return []userRange{refused, accepted}
-	case domain.OrderRejected:
-		return []userRange{refused}
+// userRanges returns the ranges that hold statuses.
+func userRanges(statuses []domain.OrderStatus) (ranges []userRange) {
+	accepted := slices.DeleteFunc(slices.Clone(statuses), func(status domain.OrderStatus) bool { return status == domain.OrderRejected })
+	if len(accepted) < len(statuses) {
+		ranges = append(ranges, userRange{"rejected = 1", []domain.OrderStatus{domain.OrderRejected}})
 	}
-	return []userRange{{accepted.condition, []domain.OrderStatus{f.Status}}}
+	if len(accepted) > 0 {
+		ranges = append(ranges, userRange{"rejected IS NULL", accepted})
+	}
+	return ranges
 }
 
 // userQueries read the user's orders newest first, and stop at the end of the page. They
 // pass over those in another status or activity, since the index is sorted by neither.
-func (f OrderFilter) userQueries(s sqldb.Session, paging Paging) (queries []*gorm.DB, err error) {
-	for _, part := range f.userRanges() {
+func (f OrderFilter) userQueries(s sqldb.Session, statuses []domain.OrderStatus, paging Paging) (queries []*gorm.DB, err error) {
+	for _, part := range userRanges(statuses) {
 		query := s.From(tables.Orders.Name, "orders_by_user").Where("user_id = ? AND "+part.condition, f.UserID)
-		if f.Status != "" {
-			query = query.Where("status = ?", f.Status)
+		if len(statuses) < len(domain.OrderStatuses()) {
+			query = query.Where("status IN ?", sqldb.Args(part.statuses))
 		}
 		if f.ActivityID != "" {
 			// Only what the user placed while the activity took such orders needs reading.

@@ -53,7 +53,7 @@ func TestAPageCostsTheSameHoweverManyOrdersItsUserHas(t *testing.T) {
 	if s.Ledger.DB.Dialect.IsServer() {
 		expect = expectReads
 	}
-	for filter, want := range map[store.OrderFilter]int{
+	for filter, want := range map[*store.OrderFilter]int{
 		{UserID: "bot"}: many + 9, {UserID: "reseller"}: many + 3,
 		{UserID: "bot", Status: domain.OrderRejected}: many + 6, {UserID: "reseller", Status: domain.OrderRejected}: 0,
 		{UserID: "bot", Status: domain.OrderUnpaid}: 3, {UserID: "bot", Status: domain.OrderPaid}: 0,
@@ -63,8 +63,11 @@ func TestAPageCostsTheSameHoweverManyOrdersItsUserHas(t *testing.T) {
 		{UserID: "bot", ActivityID: "after"}: 3, {UserID: "bot", ActivityID: "unknown"}: 0,
 		{UserID: "bot", ActivityID: "sale", Status: domain.OrderRejected}:  many,
 		{UserID: "reseller", ActivityID: "sale", Status: domain.OrderPaid}: 0,
+		{UserID: "bot", WithoutRejected: true}:                             3, {UserID: "reseller", WithoutRejected: true}: many + 3,
+		{UserID: "bot", Statuses: []domain.OrderStatus{domain.OrderUnpaid, domain.OrderPaid}}:     3,
+		{UserID: "bot", Statuses: []domain.OrderStatus{domain.OrderUnpaid, domain.OrderRejected}}: many + 9,
 	} {
-		read := orders(s, filter)
+		read := orders(s, *filter)
 		dbtest.Same(t, fmt.Sprint("the orders of ", filter), want, len(walk(s, read, store.MaxPageSize, func() {})))
 		for _, cursor := range cursors(s, read, many) {
 			expect(s, cost{name: fmt.Sprint(filter), rows: 4 * planPage, resumes: cursor != ""}, func() error {

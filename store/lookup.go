@@ -76,12 +76,16 @@ func (s *Store) Activity(ctx context.Context, id domain.ActivityID) (*domain.Act
 
 func (s *Store) readActivities(ctx context.Context, ids []domain.ActivityID) (map[domain.ActivityID]*domain.ActivityView, error) {
 	return sqldb.Query(ctx, s.db.LookUpSnapshot, func(view sqldb.Session) (map[domain.ActivityID]*domain.ActivityView, error) {
-		activities, err := sqldb.ReadKeys(view, tables.Activities, ids)
-		if err != nil {
-			return nil, err
-		}
-		return viewsOf(view, activities)
+		return readViews(view, ids)
 	})
+}
+
+func readViews(s sqldb.Session, ids []domain.ActivityID) (map[domain.ActivityID]*domain.ActivityView, error) {
+	activities, err := sqldb.ReadKeys(s, tables.Activities, ids)
+	if err != nil {
+		return nil, err
+	}
+	return viewsOf(s, activities)
 }
 
 func viewsOf(s sqldb.Session, activities []*domain.Activity) (map[domain.ActivityID]*domain.ActivityView, error) {

@@ -24,10 +24,12 @@ func everyList(db *store.Store) []func(context.Context) error {
 		func(ctx context.Context) error {
 			return dbtest.ErrorOf(db.Orders(ctx, store.OrderFilter{UserID: "ann"}, store.Paging{}))
 		},
-		func(ctx context.Context) error { return dbtest.ErrorOf(db.Refunds(ctx, "", store.Paging{})) },
+		func(ctx context.Context) error { return dbtest.ErrorOf(db.Refunds(ctx, nil, store.Paging{})) },
 		func(ctx context.Context) error { return dbtest.ErrorOf(db.JoinableGroups(ctx, "sale", store.Paging{})) },
 		func(ctx context.Context) error { return dbtest.ErrorOf(db.WaitingTasks(ctx, store.Paging{})) },
-		func(ctx context.Context) error { return dbtest.ErrorOf(db.Activities(ctx, store.Paging{})) },
+		func(ctx context.Context) error {
+			return dbtest.ErrorOf(db.Activities(ctx, store.ActivityFilter{}, store.Paging{}))
+		},
 		func(ctx context.Context) error {
 			return dbtest.ErrorOf(ledger.Of(db).ParkedMessages(ctx, "", store.Paging{}))
 		},

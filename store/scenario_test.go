@@ -49,7 +49,7 @@ func (o *office) Steps() map[string]scenario.Step {
 			return o.db.Orders(ctx, store.OrderFilter{UserID: domain.UserID(f["userId"]), AllUsers: f["userId"] == "", ActivityID: domain.ActivityID(f["activityId"]), Status: domain.OrderStatus(f["status"])}, p)
 		}, func(r *domain.Order) string { return fmt.Sprintf("%s %s", r.OrderID, r.Status) }),
 		"refunds": listing(o, func(ctx context.Context, f scenario.Fields, p store.Paging) (store.Page[domain.Refund], error) {
-			return o.db.Refunds(ctx, domain.RefundStatus(f["status"]), p)
+			return o.db.Refunds(ctx, []domain.RefundStatus{domain.RefundStatus(f["status"])}, p)
 		}, describeRefund),
 		"groups": listing(o, func(ctx context.Context, f scenario.Fields, p store.Paging) (store.Page[domain.Group], error) {
 			return o.db.JoinableGroups(ctx, domain.ActivityID(f["activityId"]), p)

@@ -92,16 +92,13 @@ func TestAnOrderCanHaveEveryStatusAndReason(t *testing.T) {
 	}
 }
 
-func TestAGroupsTermsNeedNoColumnOfTheirOwn(t *testing.T) {
+func TestAGroupsTermsComeBackWithItsTiers(t *testing.T) {
 	dbtest.WithShop(t, func(s dbtest.Shop) {
-		s.Do("stock delta=2", "activity groupSize=3 formAtDeadlineIfPaid=2", "place orderId=new", "place orderId=old")
-		s.Exec("UPDATE buy_groups SET form_if_paid = NULL WHERE group_id = 'new'")
-		// This is how the first release stored it.
-		s.Exec("UPDATE buy_groups SET terms = NULL WHERE group_id = 'old'")
-		for _, id := range []domain.GroupID{"new", "old"} {
-			group, err := s.Store.Group(s.Context(), id)
-			dbtest.Check(s.T, err)
-			dbtest.Same(s.T, "the terms", domain.GroupTerms{FormAtDeadlineIfPaid: 2}, group.GroupTerms)
-		}
+		s.Do("stock delta=2", "activity groupSize=3 formAtDeadlineIfPaid=2 items=tea:100:::::1@90/3@80", "place orderId=a", "pay orderId=a")
+		group, err := s.Store.Group(s.Context(), "a")
+		dbtest.Check(s.T, err)
+		tiers := []domain.Tier{{Members: 1, Price: new(domain.Money(90))}, {Members: 3, Price: new(domain.Money(80))}}
+		dbtest.Same(s.T, "the terms", domain.GroupTerms{TierProductID: "tea", Tiers: tiers}, group.GroupTerms)
+		dbtest.Same(s.T, "the rest", []any{2, &tiers[0], &tiers[1]}, []any{group.FormAtDeadlineIfPaid, group.Tier, group.NextTier})
 	})
 }

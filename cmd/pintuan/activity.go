@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/pintuan-go/pintuan/domain"
 	"github.com/pintuan-go/pintuan/internal/httpapi"
@@ -91,9 +92,23 @@ func describeActivity(a *domain.ActivityView) []table {
 		{"Activity", string(a.ActivityID)}, {"Starts", a.StartsAt.String()}, {"Ends", a.EndsAt.String()}, {"Paused", fmt.Sprint(a.Paused)},
 		{"Groups", fmt.Sprintf("%d buyers within %v", a.GroupSize, a.GroupTTL)}, {"Time to pay", a.PayTimeout.String()},
 	}
-	items := table{{"PRODUCT", "PRICE", "REMAINING"}}
+	items := table{{"PRODUCT", "PRICE", "REMAINING", "OTHER PRICES"}}
 	for _, item := range a.Items {
-		items.add(string(item.ProductID), fmt.Sprint(*item.Price), fmt.Sprint(item.Remaining))
+		items.add(string(item.ProductID), fmt.Sprint(*item.Price), fmt.Sprint(item.Remaining), otherPrices(item.Item))
 	}
 	return []table{facts, items}
+}
+
+func otherPrices(item domain.Item) string {
+	var prices []string
+	if item.SoloPrice != nil {
+		prices = append(prices, fmt.Sprint(*item.SoloPrice, " alone"))
+	}
+	if item.LeaderPrice != nil {
+		prices = append(prices, fmt.Sprintf("%d for %d of the leader's", *item.LeaderPrice, max(item.LeaderUnits, 1)))
+	}
+	for _, tier := range item.Tiers {
+		prices = append(prices, describeTier(&tier))
+	}
+	return strings.Join(prices, ", ")
 }

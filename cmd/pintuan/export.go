@@ -19,12 +19,12 @@ import (
 
 type exportCommand struct {
 	databaseFlags
-	Kind     export.Kind `arg:"" enum:"payments,refunds,orders" help:"One of ${enum}."`
+	Kind     export.Kind `arg:"" enum:"payments,refunds,orders,lines" help:"One of ${enum}."`
 	From     string      `required:"" placeholder:"WHEN" help:"The start: 2027-01, 2027-01-31 or an RFC 3339 time."`
 	To       string      `required:"" placeholder:"WHEN" help:"The end. A month or date is included whole; a time is not included."`
 	TimeZone string      `default:"UTC" help:"Zone of --from, --to and the times in the file: Asia/Shanghai, +08:00 or UTC-5."`
 	Out      string      `placeholder:"FILE" help:"Written whole or not at all. Without it, standard output."`
-	Rejected bool        `help:"With orders, include the rejected ones."`
+	Rejected bool        `help:"With orders or lines, include the rejected ones."`
 
 	request export.Request
 }

@@ -20,7 +20,7 @@ import (
 const waited = "?wait=20s"
 
 func wholeActivity(settings string) string {
-	return strings.Replace(activityBody("1h", `"price":500,"leaderPrice":400`), `"perUserLimit":null`, settings, 1)
+	return strings.Replace(activityBody("1h", `"price":500,"leaderPrice":400,"leaderUnits":3`), `"perUserLimit":null`, settings, 1)
 }
 
 func openWholeSale(t *testing.T, settings string) *described {

@@ -50,21 +50,45 @@ func (c *orderCommand) Run(ctx context.Context, out terminal) error {
 func describeOrder(o *domain.Order) []table {
 	facts := table{
 		{"Order", string(o.OrderID)}, {"Status", withReason(o.Status, o.Reason)}, {"Activity", string(o.ActivityID)},
-		{"Product", string(o.ProductID)}, {"Quantity", fmt.Sprint(o.Quantity)}, {"User", string(o.UserID)},
 	}
+	facts.field("Product", string(o.ProductID))
+	facts.add("Quantity", fmt.Sprint(o.Quantity))
+	facts.add("User", string(o.UserID))
 	if o.Status != domain.OrderRejected {
-		facts.add("Amount", fmt.Sprintf("%d (price %d, discount %d, shipping %d)", o.Amount, o.Price, o.Discount, o.ShippingFee))
+		facts.add("Amount", describeAmount(o))
+	}
+	if o.Solo {
+		facts.add("Solo", "true")
 	}
 	facts.field("Group", string(o.GroupID))
 	facts.field("Coupon", string(o.CouponID))
 	facts.field("Tracking number", string(o.TrackingNumber))
+	facts.field("Carrier", string(o.Carrier))
 	facts.field("Times out", timeIfSet(o.TimesOutAt()))
 	facts.field("Metadata", string(o.Metadata))
 	timeline := table{{"TIME", "STEP"}}
 	for _, step := range stepsOf(o) {
 		timeline.add(step.at.String(), step.what)
 	}
-	return []table{facts, timeline}
+	if len(o.Lines) == 0 {
+		return []table{facts, timeline}
+	}
+	lines := table{{"PRODUCT", "QUANTITY", "PRICE", "DISCOUNT", "AMOUNT", "RESTOCKED"}}
+	for _, line := range o.Lines {
+		lines.add(string(line.ProductID), fmt.Sprint(line.Quantity), fmt.Sprint(line.Price), fmt.Sprint(line.LeaderDiscount+line.Discount), fmt.Sprint(line.Amount), fmt.Sprint(line.Restocked))
+	}
+	return []table{facts, lines, timeline}
+}
+
+func describeAmount(o *domain.Order) string {
+	parts := fmt.Sprint("price ", o.Price)
+	if len(o.Lines) > 0 || o.LeaderUnits > 0 {
+		parts = fmt.Sprint("goods ", o.Goods())
+	}
+	if parts += fmt.Sprint(", discount ", o.Discount); o.ShopDiscount > 0 {
+		parts += fmt.Sprint(", shop's discount ", o.ShopDiscount)
+	}
+	return fmt.Sprintf("%d (%s, shipping %d)", o.Amount, parts, o.ShippingFee)
 }
 
 type orderStep struct {
@@ -112,11 +136,20 @@ func describeGroup(g *domain.Group) []table {
 		{"Seats", fmt.Sprintf("%d paid, %d free, of %d", g.PaidSeats(), g.SeatsLeft, g.Size)}, {"Opened", g.OpenedAt.String()}, {"Ends", g.EndsAt.String()},
 	}
 	facts.field("Settled", timeIfSet(g.SettledAt))
+	facts.field("Tier", describeTier(g.Tier))
+	facts.field("Next tier", describeTier(g.NextTier))
 	seats := table{{"USER", "ORDER", "PAID"}}
 	for _, member := range g.Members {
 		seats.add(string(member.UserID), string(member.OrderID), fmt.Sprint(member.Paid))
 	}
 	return []table{facts, seats}
+}
+
+func describeTier(tier *domain.Tier) string {
+	if tier == nil {
+		return ""
+	}
+	return fmt.Sprintf("%d from %d members", *tier.Price, tier.Members)
 }
 
 type tasksCommand struct{ queryFlags }

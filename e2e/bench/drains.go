@@ -35,6 +35,11 @@ func drainWide(o options) []contestant {
 	return []contestant{drainOnStack(newSale(o, wide, drainRequests)), redisGate(newSale(o, wide, redisGateRequests))}
 }
 
+func drainCart(o options) []contestant {
+	carts := saleShape{activities: 1, products: 5, ids: ulids, cart: true}
+	return []contestant{drainOnStack(newSale(o, carts, drainRequests)), redisGate(newSale(o, carts, redisGateRequests))}
+}
+
 func drainSoldOut(o options) []contestant {
 	scarce := hot
 	scarce.stock = domain.Units(o.scaled(1000))

@@ -9,12 +9,16 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/engine"
 	"github.com/pintuan-go/pintuan/internal/stacktest"
 )
 
+// takeStock takes pairs of a product and its units, all or none.
 var takeStock = redis.NewScript(`
-if tonumber(redis.call('HGET', KEYS[1], ARGV[1])) < tonumber(ARGV[2]) then return 0 end
-redis.call('HINCRBY', KEYS[1], ARGV[1], -ARGV[2])
+for i = 1, #ARGV, 2 do
+  if tonumber(redis.call('HGET', KEYS[1], ARGV[i])) < tonumber(ARGV[i + 1]) then return 0 end
+end
+for i = 1, #ARGV, 2 do redis.call('HINCRBY', KEYS[1], ARGV[i], -ARGV[i + 1]) end
 return 1`)
 
 var errSoldOut = errors.New("sold out")
@@ -54,7 +58,11 @@ func (s *shop) openGate(ctx context.Context) (*gate, error) {
 }
 
 func (g *gate) place(ctx context.Context, request domain.Place) error {
-	taken, err := takeStock.Run(ctx, g.redis, []string{g.key}, string(request.ProductID), int64(request.Quantity)).Bool()
+	var wanted []any
+	for line := range new(engine.OrderOf(request)).AllLines() {
+		wanted = append(wanted, string(line.ProductID), int64(line.Quantity))
+	}
+	taken, err := takeStock.Run(ctx, g.redis, []string{g.key}, wanted...).Bool()
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,8 @@ var apiPaths = []string{
 	"/v1/activities", "/v1/activities/{activity}", "/v1/activities/{activity}/groups",
 	"/v1/orders", "/v1/orders?status=confirmed", "/v1/orders?activityId={activity}", "/v1/orders?activityId={activity}&status=closed",
 	"/v1/orders?userId={user}", "/v1/orders?userId={user}&status=confirmed", "/v1/orders?userId={user}&activityId={activity}",
+	"/v1/orders?userId={user}&exclude=rejected&include=group", "/v1/orders?userId={user}&status=unpaid,paid,confirmed",
+	"/v1/activities?status=current&productId={product}", "/v1/products", "/v1/coupons",
 	"/v1/refunds", "/v1/refunds?status=done", "/v1/tasks", "/v1/messages", "/v1/messages?state=applied", "/v1/webhooks/parked", "/v1/expiry",
 }
 

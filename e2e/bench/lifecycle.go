@@ -11,10 +11,20 @@ import (
 )
 
 func lifecycle(o options) []contestant {
-	ours, theirs := hot, hot
+	theirs := hot
+	theirs.payTimeout = domain.MinTimeout
+	return []contestant{ourLifecycle(o, false), lifecycleBehindGate(newSale(o, theirs, redisGateRequests/2))}
+}
+
+func drainTiers(o options) []contestant {
+	return []contestant{ourLifecycle(o, true), ourLifecycle(o, false).reporting("pintuan", "lifecycle")}
+}
+
+func ourLifecycle(o options, tiers bool) contestant {
+	shape := hot
 	// No order may time out before the last is placed.
-	ours.payTimeout, theirs.payTimeout = domain.Duration(o.scaled(6000))+3*domain.Second, domain.MinTimeout
-	return []contestant{lifecycleOnStack(newSale(o, ours, 90_000)), lifecycleBehindGate(newSale(o, theirs, redisGateRequests/2))}
+	shape.payTimeout, shape.tiers = domain.Duration(o.scaled(6000))+3*domain.Second, tiers
+	return lifecycleOnStack(newSale(o, shape, 90_000))
 }
 
 // pays reports whether a group's members pay. One group in five never does.
@@ -92,6 +102,9 @@ func (s *shop) auditLifecycle(summary audit.Summary, err error) error {
 	paid := len(s.sale.payments())
 	if err == nil && (summary.Orders[domain.OrderConfirmed] != paid || summary.Orders[domain.OrderClosed] != len(s.sale.requests)-paid) {
 		err = fmt.Errorf("%d orders should be confirmed and the rest closed, but they are %v", paid, summary.Orders)
+	}
+	if err == nil && s.sale.tiers && summary.Refunds != paid {
+		err = fmt.Errorf("each of %d members should have a refund, but there are %d", paid, summary.Refunds)
 	}
 	return err
 }

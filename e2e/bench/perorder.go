@@ -16,6 +16,7 @@ import (
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
 	"github.com/pintuan-go/pintuan/internal/audit"
+	"github.com/pintuan-go/pintuan/internal/engine"
 )
 
 // The statements of the per-order baselines, on the product's own tables. Each
@@ -26,16 +27,25 @@ func (s *shop) insertOrders(count int) string {
 	if s.sale.options.Metadata > 0 {
 		columns, row = columns+", metadata", row+",?"
 	}
+	if s.sale.cart {
+		columns, row = columns+", details", row+",?"
+	}
 	return "INSERT INTO orders (" + columns + ") VALUES (" + row + strings.Repeat("),("+row, count-1) + ")"
 }
 
 func (s *shop) newOrder(request domain.Place) *domain.Order {
 	now := domain.TimeOf(time.Now())
 	request.GroupID = cmp.Or(request.GroupID, domain.GroupID(request.OrderID))
-	return &domain.Order{
-		Place: request, Status: domain.OrderUnpaid, Price: price, Amount: price * domain.Money(request.Quantity),
-		PlacedAt: now, PayBy: now.Add(s.sale.payTimeout), Version: 1,
+	order := engine.OrderOf(request)
+	order.Status, order.Amount = domain.OrderUnpaid, price*domain.Money(order.Quantity)
+	order.PlacedAt, order.PayBy, order.Version = now, now.Add(s.sale.payTimeout), 1
+	if !s.sale.cart {
+		order.Price = price
 	}
+	for i := range order.Lines {
+		order.Lines[i].Price, order.Lines[i].Amount = price, price*domain.Money(order.Lines[i].Quantity)
+	}
+	return &order
 }
 
 func appendOrderValues(values []any, o *domain.Order) []any {
@@ -43,6 +53,10 @@ func appendOrderValues(values []any, o *domain.Order) []any {
 		string(o.GroupID), int64(o.Price), int64(o.Amount), int64(o.PayBy), int64(o.PlacedAt), int64(o.PayBy))
 	if o.Metadata != "" {
 		values = append(values, string(o.Metadata))
+	}
+	if len(o.Lines) > 0 {
+		details, _ := json.Marshal(map[string][]domain.OrderLine{"lines": o.Lines}) // lines always encode
+		values = append(values, details)
 	}
 	return values
 }
@@ -68,10 +82,10 @@ func (s *shop) writeOrder(ctx context.Context, tx *sql.Tx, request domain.Place)
 	if err != nil {
 		return err
 	}
-	if bought+request.Quantity > perUserLimit {
+	order := s.newOrder(request)
+	if bought+order.Quantity > perUserLimit {
 		return fmt.Errorf("user %s is over the limit", request.UserID)
 	}
-	order := s.newOrder(request)
 	if err := changeOne(ctx, tx, s.insertOrders(1), appendOrderValues(nil, order)...); err != nil {
 		return err
 	}
@@ -121,9 +135,15 @@ func changeOne(ctx context.Context, tx *sql.Tx, statement string, values ...any)
 
 // settleAndAudit first writes, outside the measured time, the counts that the baselines keep elsewhere or not at all.
 func (s *shop) settleAndAudit(ctx context.Context) (audit.Summary, error) {
-	const live = "(SELECT activity_id, product_id, SUM(quantity) AS units, SUM(quantity * (status = 'confirmed')) AS sold FROM orders WHERE status <> 'closed' GROUP BY activity_id, product_id)"
+	goods := "orders"
+	if s.sale.cart {
+		goods = `(SELECT activity_id, status, CAST(line.product_id AS BINARY) AS product_id, line.quantity FROM orders,
+			JSON_TABLE(CONVERT(details USING utf8mb4), '$.lines[*]' COLUMNS (product_id VARCHAR(64) PATH '$.productId', quantity INT PATH '$.quantity')) AS line) AS goods`
+	}
+	live := "(SELECT activity_id, product_id, SUM(quantity) AS units, SUM(quantity * (status = 'confirmed')) AS sold FROM " + goods + " WHERE status <> 'closed' GROUP BY activity_id, product_id)"
 	for _, statement := range []string{
-		"UPDATE activities JOIN " + live + ` AS live USING (activity_id) SET taken = CONCAT('{"', live.product_id, '":', live.units, '}')`,
+		`UPDATE activities JOIN (SELECT activity_id, GROUP_CONCAT('"', product_id, '":', units) AS counts FROM ` + live + ` AS live GROUP BY activity_id) AS live
+			USING (activity_id) SET taken = CONCAT('{', live.counts, '}')`,
 		"UPDATE products JOIN (SELECT product_id, SUM(units) AS units, SUM(sold) AS sold FROM " + live + ` AS live GROUP BY product_id) AS live USING (product_id)
 			SET products.available = ` + fmt.Sprint(s.sale.stock) + " - live.units, products.held = live.units - live.sold, products.sold = live.sold",
 	} {

@@ -11,6 +11,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 )
 
 const (
@@ -35,6 +36,8 @@ type saleShape struct {
 	stock domain.Units
 	// payTimeout and groupTTL are long enough for nothing to expire, unless set.
 	payTimeout, groupTTL domain.Duration
+	// cart has each order take one unit of every product. tiers gives every member of a formed group a refund.
+	cart, tiers bool
 	// prefix starts the ids of activities and products, and day moves the time in order ids, for sales that share a database.
 	prefix string
 	day    int
@@ -57,6 +60,7 @@ func newSale(o options, shape saleShape, requests int) *sale {
 
 	source := rand.NewChaCha8([32]byte([]byte(fmt.Sprintf("%032d", o.Seed))))
 	random := rand.New(source)
+	lines := s.everyProduct()
 	popularity := rand.NewZipf(random, 1.1, 1, uint64(shape.activities-1))
 	for i, group := range arrivals(random, requests, o.GroupSize) {
 		request := domain.Place{
@@ -70,6 +74,9 @@ func newSale(o options, shape saleShape, requests int) *sale {
 		} else {
 			leader := s.requests[members[0]]
 			request.ActivityID, request.ProductID, request.GroupID = leader.ActivityID, leader.ProductID, domain.GroupID(leader.OrderID)
+		}
+		if shape.cart {
+			request.ProductID, request.Quantity, request.Lines = "", 0, lines
 		}
 		s.groups[group], s.requests = append(s.groups[group], i), append(s.requests, request)
 	}
@@ -118,18 +125,37 @@ func (s *sale) offer(activity int) (domain.ActivityID, domain.ProductID) {
 	return domain.ActivityID(fmt.Sprint(s.prefix, "sale-", activity)), domain.ProductID(fmt.Sprint(s.prefix, "sku-", activity%s.products))
 }
 
+func (s *sale) everyProduct() []domain.Line {
+	lines := make([]domain.Line, s.products)
+	for i := range lines {
+		_, lines[i].ProductID = s.offer(i)
+		lines[i].Quantity = 1
+	}
+	return lines
+}
+
+func (s *sale) items(product domain.ProductID) []domain.Item {
+	switch {
+	case s.cart:
+		return sqldb.Map(s.everyProduct(), func(line domain.Line) domain.Item { return domain.Item{ProductID: line.ProductID, Price: new(price)} })
+	case s.tiers:
+		return []domain.Item{{ProductID: product, Price: new(price), Tiers: []domain.Tier{{Members: 2, Price: new(price - 100)}}}}
+	}
+	return []domain.Item{{ProductID: product, Price: new(price)}}
+}
+
 // setUp is the commands that create the sale's products and activities.
 func (s *sale) setUp(now domain.Time) []domain.Command {
 	var commands []domain.Command
+	for _, line := range s.everyProduct() {
+		commands = append(commands, domain.AdjustStock{ProductID: line.ProductID, AdjustmentID: "opening", Delta: s.stock})
+	}
 	for i := range s.activities {
 		activity, product := s.offer(i)
-		if i < s.products {
-			commands = append(commands, domain.AdjustStock{ProductID: product, AdjustmentID: "opening", Delta: s.stock})
-		}
 		commands = append(commands, domain.PutActivity{ActivityID: activity, Settings: domain.Settings{
 			StartsAt: now.Add(-domain.Hour), EndsAt: now.Add(domain.Day),
 			GroupSize: s.options.GroupSize, GroupTTL: s.groupTTL, PayTimeout: s.payTimeout, PerUserLimit: perUserLimit,
-			Items: []domain.Item{{ProductID: product, Price: new(price)}},
+			Items: s.items(product),
 		}})
 	}
 	return commands

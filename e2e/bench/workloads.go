@@ -37,6 +37,8 @@ func workloads() []workload {
 		}},
 		{name: "drain-wide", contestants: drainWide, targets: []target{ours.against("redis-gate").atLeast(6)}},
 		{name: "lifecycle", contestants: lifecycle, targets: []target{ours.against("redis-gate").atLeast(6)}},
+		{name: "drain-cart", contestants: drainCart, targets: []target{ours.against("redis-gate").atLeast(10)}},
+		{name: "drain-tiers", contestants: drainTiers, targets: []target{ours.against("lifecycle").atLeast(0.7)}},
 		{name: "submit-go", contestants: submitGo, targets: []target{
 			measureOf("1 caller", "pintuan-1", callsPerSecond).against("writer-1").atLeast(1),
 			measureOf("1,000 callers", "pintuan-1000", callsPerSecond).against("writer-1000").atLeast(1),

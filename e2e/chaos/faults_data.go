@@ -100,7 +100,7 @@ func badValues(random *rand.Rand) [][]byte {
 }
 
 func newerValues(*rand.Rand) [][]byte {
-	return [][]byte{[]byte(`{"pintuanWire":99}`), []byte(`{"pintuanWire":2,"exchange":{"orderId":"o1"}}`)}
+	return [][]byte{[]byte(`{"pintuanWire":99}`), []byte(`{"pintuanWire":3,"exchange":{"orderId":"o1"}}`)}
 }
 
 // writeUndecodable wants each record parked with its bytes. Its Heal discards them, as an operator would.

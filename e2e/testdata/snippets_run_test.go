@@ -28,8 +28,8 @@ func TestTheEmbeddedConsumerFormsAGroupAndTheSubscriberShipsIt(t *testing.T) {
 	shipped := map[domain.UserID]bool{}
 	snippets.Go(func() error { return decideOrders(ctx, db, queue) })
 	snippets.Go(func() error {
-		return shipOrders(ctx, queue, func(_ context.Context, order *domain.Order) error {
-			if shipped[order.UserID] = true; len(shipped) == 2 {
+		return shipOrders(ctx, queue, orders, func(_ context.Context, order *domain.Order) error {
+			if shipped[order.UserID] = order.Status == domain.OrderShipped; len(shipped) == 2 {
 				stop()
 			}
 			return nil

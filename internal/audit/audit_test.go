@@ -115,8 +115,8 @@ var laterCorruptions = []corruption{
 	{"UPDATE orders SET shipped_at = NULL WHERE order_id = 'completed'", `P1: order "completed": is completed, which does not agree`},
 	{"UPDATE orders SET shipped_at = 1 WHERE order_id = 'unshipped'", `P1: order "unshipped": is closed, which does not agree`},
 
-	{"UPDATE buy_groups SET terms = NULL, form_if_paid = 5 WHERE group_id = 'shipped'", `P2: group "shipped": has formed with 4 of 5`},
-	{"UPDATE buy_groups SET terms = NULL, form_if_paid = NULL WHERE group_id = 'shipped'", `P2: group "shipped": has formed with 4 of 5`},
+	{"UPDATE buy_groups SET form_if_paid = 5 WHERE group_id = 'shipped'", `P2: group "shipped": has formed with 4 of 5`},
+	{"UPDATE buy_groups SET form_if_paid = NULL WHERE group_id = 'shipped'", `P2: group "shipped": has formed with 4 of 5`},
 	{"UPDATE buy_groups SET settled_at = ends_at - 1 WHERE group_id = 'shipped'", `P2: group "shipped": has formed with 4 of 5`},
 
 	{"UPDATE refunds SET amount = 171 WHERE refund_id = 'r'", `P4: payment "pay-refunded": is of 170, but its refunds add up to 171`},
@@ -197,6 +197,7 @@ func spelledFor(s dbtest.Shop, sql string) string {
 	if s.Ledger.DB.Dialect.IsServer() {
 		blob = "BINARY"
 	}
+	sql = strings.Replace(sql, " AS BYTES)", " AS "+blob+")", 1)
 	return strings.Replace(sql, "EDITED('bo', 'ann')", "CAST(REPLACE(members, 'bo', 'ann') AS "+blob+")", 1)
 }
 

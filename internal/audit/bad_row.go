@@ -95,9 +95,11 @@ func (a *Auditor) reportSuspects() {
 
 // rowsToClose lists the rows that expiry loads to close the order.
 func rowsToClose(o *domain.Order) []rowKey {
-	return []rowKey{
-		keyOf("order", o.OrderID), keyOf("group", o.GroupID), keyOf("activity", o.ActivityID), keyOf("product", o.ProductID), keyOf("coupon", o.CouponID),
+	rows := []rowKey{keyOf("order", o.OrderID), keyOf("group", o.GroupID), keyOf("activity", o.ActivityID), keyOf("coupon", o.CouponID)}
+	for line := range o.AllLines() {
+		rows = append(rows, keyOf("product", line.ProductID))
 	}
+	return rows
 }
 
 // rowsToSettle lists the rows that expiry loads to form or fail the group.

@@ -50,7 +50,8 @@ func (f finding) checkGroupStatus(group *domain.Group, orders map[domain.OrderID
 		}
 	case domain.GroupFormed:
 		byDeadline := group.FormAtDeadlineIfPaid > 0 && paid >= group.FormAtDeadlineIfPaid && group.SettledAt >= group.EndsAt
-		if paid < len(group.Members) || paid < group.Size && !byDeadline {
+		onRequest := group.Reason == domain.FormedOnRequest && paid > 0
+		if paid < len(group.Members) || paid < group.Size && !byDeadline && !onRequest {
 			f.fail(PromiseLimits, fmt.Sprintf("has formed with %d of %d seats paid", paid, group.Size))
 		}
 	case domain.GroupFailed:

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/pintuan-go/pintuan/domain"
-	"github.com/pintuan-go/pintuan/internal/engine"
 )
 
 // Order checks an order, with its payments attached, against its group, which may be nil.
@@ -27,16 +26,14 @@ func (a *Auditor) Order(order *domain.Order, group *domain.Group) {
 	f.checkOrderTimes(order)
 	if order.Status != domain.OrderRejected {
 		a.checkSeat(order, group)
+		f.checkTiers(order, group)
 		a.count(order)
 	}
 }
 
 func (f finding) checkMoney(order *domain.Order) {
-	if want := engine.Total(order); order.Amount != want && order.Status != domain.OrderRejected {
-		f.fail(PromiseMoney, fmt.Sprintf("has the amount %d, but its prices come to %d", order.Amount, want))
-	}
-	if order.Discount < 0 || order.Discount > order.Price*domain.Money(order.Quantity) || order.Discount > 0 && order.CouponID == "" {
-		f.fail(PromiseMoney, fmt.Sprintf("has a discount of %d that no coupon can have given", order.Discount))
+	if order.Status != domain.OrderRejected {
+		f.checkPrices(order)
 	}
 	accepted := 0
 	for _, payment := range order.Payments {
@@ -62,6 +59,17 @@ func (f finding) checkRestock(order *domain.Order) {
 	if restocked != order.Restocked || order.Kept() < 0 {
 		f.failUnlessBad([]rowKey{paymentOf(order.OrderID)}, PromiseLimits, fmt.Sprintf("has %d of %d units restocked, and its refunds restocked %d", order.Restocked, order.Quantity, restocked))
 	}
+	for _, line := range order.Lines {
+		restocked = 0
+		for _, refund := range order.Refunds {
+			if cmp.Or(refund.ProductID, order.ProductID) == line.ProductID {
+				restocked += refund.Restock
+			}
+		}
+		if restocked != line.Restocked || line.Kept() < 0 {
+			f.failUnlessBad([]rowKey{paymentOf(order.OrderID)}, PromiseLimits, fmt.Sprintf("has %d of %d units of %q restocked, and its refunds restocked %d", line.Restocked, line.Quantity, line.ProductID, restocked))
+		}
+	}
 }
 
 func (f finding) checkOrderTimes(order *domain.Order) {
@@ -86,6 +94,10 @@ func (f finding) checkOrderTimes(order *domain.Order) {
 
 func (a *Auditor) checkSeat(order *domain.Order, group *domain.Group) {
 	switch {
+	case order.Solo:
+		if order.GroupID != "" || order.Status == domain.OrderPaid {
+			finding{a, "order", string(order.OrderID)}.fail(PromiseOneOutcome, "is solo, but has a group or waits for one")
+		}
 	case group == nil:
 		a.Missing("buy_groups", string(order.GroupID), fmt.Sprintf("order %q", order.OrderID))
 	case order.Status.Live() && group.SeatOf(order.OrderID) < 0:
@@ -100,17 +112,19 @@ func (a *Auditor) count(order *domain.Order) {
 	if !order.Status.Live() {
 		return
 	}
-	stock := a.stock[order.ProductID]
-	if order.Status.Holding() {
-		stock.Held += order.Kept()
-	} else {
-		stock.Sold += order.Kept()
+	for line := range order.AllLines() {
+		stock := a.stock[line.ProductID]
+		if order.Status.Holding() {
+			stock.Held += line.Kept()
+		} else {
+			stock.Sold += line.Kept()
+		}
+		a.stock[line.ProductID] = stock
+		a.taken[order.ActivityID][line.ProductID] += line.Kept()
 	}
-	a.stock[order.ProductID] = stock
 	if order.CouponID != "" {
 		a.redeemed[order.CouponID]++
 	}
-	a.taken[order.ActivityID][order.ProductID] += order.Kept()
 }
 
 // Payment checks a payment against its refunds, and its order, which may be nil.
@@ -138,6 +152,10 @@ func (a *Auditor) Payment(payment *domain.Payment, refunds []*domain.Refund, ord
 // Refund checks a refund against its payment, which may be nil.
 func (a *Auditor) Refund(refund *domain.Refund, payment *domain.Payment) {
 	f := finding{a, "refund", string(refund.RefundID)}
+	onlyRestocks := refund.Amount == 0 && refund.Restock > 0 && refund.Status == domain.RefundDone
+	if onlyRestocks && refund.PaymentID == "" {
+		return
+	}
 	if payment == nil {
 		a.Missing("payments", string(refund.PaymentID), fmt.Sprintf("refund %q", refund.RefundID))
 		a.bad[paymentOf(refund.OrderID)] = true
@@ -152,7 +170,7 @@ func (a *Auditor) Refund(refund *domain.Refund, payment *domain.Payment) {
 			return []rowKey{keyOf("activity", refund.ActivityID), keyOf("order", refund.OrderID), keyOf("payment", refund.PaymentID)}
 		})
 	}
-	if refund.Amount <= 0 {
+	if refund.Amount <= 0 && !onlyRestocks {
 		f.fail(PromiseMoney, fmt.Sprintf("is of %d", refund.Amount))
 	}
 }

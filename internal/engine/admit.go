@@ -7,7 +7,7 @@ import (
 )
 
 // admit prices a request and finds the group that it joins, which is nil if it
-// opens one. Otherwise it gives the first reason to reject it. It takes nothing.
+// opens one or is solo. Otherwise it gives the first reason to reject it. It takes nothing.
 func (b *Batch) admit(order *domain.Order) (*domain.Group, domain.Reason) {
 	activity := loaded(b.State.Activities, order.ActivityID)
 	if activity == nil {
@@ -16,9 +16,9 @@ func (b *Batch) admit(order *domain.Order) (*domain.Group, domain.Reason) {
 	if reason := b.outsideSale(&activity.Settings); reason != "" {
 		return nil, reason
 	}
-	item := activity.Item(order.ProductID)
-	if item == nil {
-		return nil, domain.ProductNotOffered
+	items, reason := b.itemsOf(order)
+	if reason != "" {
+		return nil, reason
 	}
 	if reason := b.overLimit(order, &activity.Settings); reason != "" {
 		return nil, reason
@@ -27,14 +27,45 @@ func (b *Batch) admit(order *domain.Order) (*domain.Group, domain.Reason) {
 	if reason != "" {
 		return nil, reason
 	}
-	if reason := b.price(order, item, group == nil); reason != "" {
+	if reason := b.price(order, items, group == nil); reason != "" {
 		return nil, reason
 	}
-	if order.Quantity > activity.Remaining(*item, loaded(b.State.Products, order.ProductID)) {
-		order.Price, order.Discount, order.Amount = 0, 0, 0
-		return nil, domain.SoldOut
+	for line := range order.AllLines() {
+		if line.Quantity > activity.Remaining(*items[line.ProductID], loaded(b.State.Products, line.ProductID)) {
+			return nil, domain.SoldOut
+		}
 	}
 	return group, ""
+}
+
+// offers is an activity's items, by product.
+type offers map[domain.ProductID]*domain.Item
+
+// offersOf is empty for an activity that does not exist. No batch both places orders and edits an activity, so it keeps the answer.
+func (b *Batch) offersOf(id domain.ActivityID) offers {
+	items, known := b.offers[id]
+	if activity := b.State.Activities[id]; !known && activity != nil {
+		items = make(offers, len(activity.Settings.Items))
+		for i := range activity.Settings.Items {
+			items[activity.Settings.Items[i].ProductID] = &activity.Settings.Items[i]
+		}
+		b.offers[id] = items
+	}
+	return items
+}
+
+// itemsOf returns the activity's items, and why they do not cover the order, if they do not.
+func (b *Batch) itemsOf(order *domain.Order) (items offers, reason domain.Reason) {
+	items = b.offersOf(order.ActivityID)
+	for line := range order.AllLines() {
+		switch item := items[line.ProductID]; {
+		case item == nil:
+			return nil, domain.ProductNotOffered
+		case order.Solo && item.SoloPrice == nil:
+			reason = domain.SoloNotOffered
+		}
+	}
+	return items, reason
 }
 
 // outsideSale judges the window by when the request was queued, so that a backlog costs no one their place.
@@ -71,31 +102,4 @@ func (b *Batch) seatFor(order *domain.Order) (*domain.Group, domain.Reason) {
 	}
 	group := b.State.groupIn(order.ActivityID, order.GroupID)
 	return group, seatRefusal(group, order.UserID, b.State.Now)
-}
-
-// price fills in the order's breakdown. One rejected as PriceChanged keeps it, so that the shop can show the new total.
-func (b *Batch) price(order *domain.Order, item *domain.Item, leads bool) domain.Reason {
-	var amountOff domain.Money
-	if order.CouponID != "" {
-		coupon := b.State.couponFor(Holder{order.CouponID, order.UserID})
-		if coupon == nil {
-			return domain.CouponUnavailable
-		}
-		amountOff = coupon.AmountOff
-	}
-	order.Price = *item.Price
-	if leads && item.LeaderPrice != nil {
-		order.Price = *item.LeaderPrice
-	}
-	order.Discount = min(amountOff, order.Price*domain.Money(order.Quantity))
-	order.Amount = Total(order)
-	if order.ExpectedAmount != nil && *order.ExpectedAmount != order.Amount {
-		return domain.PriceChanged
-	}
-	return ""
-}
-
-// Total is what an order comes to, from its breakdown.
-func Total(o *domain.Order) domain.Money {
-	return o.Price*domain.Money(o.Quantity) - o.Discount + o.ShippingFee
 }

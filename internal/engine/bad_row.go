@@ -42,8 +42,11 @@ func (s *State) badRowOfOrder(o *domain.Order) *domain.BadRowError {
 	if o == nil || !o.Status.Live() {
 		return nil
 	}
-	bad := cmp.Or(missing(s, activitiesTable, s.Activities, o.ActivityID), missing(s, productsTable, s.Products, o.ProductID), missing(s, couponsTable, s.Coupons, o.CouponID))
-	if bad != nil || !o.Status.Holding() {
+	bad := cmp.Or(missing(s, activitiesTable, s.Activities, o.ActivityID), missing(s, couponsTable, s.Coupons, o.CouponID))
+	for line := range o.AllLines() {
+		bad = cmp.Or(bad, missing(s, productsTable, s.Products, line.ProductID))
+	}
+	if bad != nil || !o.Status.Holding() || o.Solo {
 		return bad
 	}
 	if group := s.Groups[o.GroupID]; group != nil && group.SeatOf(o.OrderID) < 0 {

@@ -44,6 +44,7 @@ type Batch struct {
 	heldFor  domain.Duration
 	mayWait  bool
 	agenda   *agenda
+	offers   map[domain.ActivityID]offers
 	changes  Changes
 }
 
@@ -58,7 +59,7 @@ func NewBatch(requests []Request) *Batch {
 		steps = append(steps, newStep(request))
 	}
 	return &Batch{
-		State: newState(len(steps)), steps: steps,
+		State: newState(len(steps)), steps: steps, offers: map[domain.ActivityID]offers{},
 		changes: Changes{Results: make([]domain.Result, 0, len(steps)), Events: make([]domain.Event, 0, len(steps))},
 	}
 }

@@ -15,7 +15,7 @@ func (c cancel) content() string { return c.common().content() }
 func (c cancel) decide(b *Batch) domain.Result {
 	if loaded(b.State.Orders, c.OrderID) == nil && c.common().allows(domain.OrderUnpaid) {
 		request := domain.Place{OrderID: c.OrderID, ActivityID: c.ActivityID}
-		b.addOrder(&domain.Order{Place: request, Status: domain.OrderRejected, Reason: domain.Cancelled}, domain.EventOrderRejected)
+		b.reject(&domain.Order{Place: request}, domain.Cancelled)
 		return b.conclude(c, "")
 	}
 	order := b.State.orderIn(c.ActivityID, c.OrderID)

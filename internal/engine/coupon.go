@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/pintuan-go/pintuan/domain"
+import (
+	"slices"
+
+	"github.com/pintuan-go/pintuan/domain"
+)
 
 // Holder is one user of one coupon.
 type Holder struct {
@@ -30,13 +34,18 @@ func (c putCoupon) decide(b *Batch) domain.Result {
 	return applied
 }
 
-// couponFor is the coupon, if holder may have one more of it.
-func (s *State) couponFor(holder Holder) *domain.Coupon {
-	coupon := loaded(s.Coupons, holder.CouponID)
-	if coupon == nil || coupon.Available == 0 || coupon.PerUserLimit > 0 && loaded(s.Redeemed, holder) >= coupon.PerUserLimit {
+// couponFor is the order's coupon, if the order meets its conditions and its buyer may have one more.
+// Its window is judged by when the request was queued, as the activity's is.
+func (b *Batch) couponFor(order *domain.Order, goods domain.Money) *domain.Coupon {
+	switch coupon := loaded(b.State.Coupons, order.CouponID); {
+	case coupon == nil, coupon.Available == 0, goods < coupon.MinSpend,
+		b.queuedAt < coupon.StartsAt, coupon.EndsAt != 0 && b.queuedAt >= coupon.EndsAt,
+		len(coupon.ActivityIDs) > 0 && !slices.Contains(coupon.ActivityIDs, order.ActivityID),
+		coupon.PerUserLimit > 0 && loaded(b.State.Redeemed, Holder{order.CouponID, order.UserID}) >= coupon.PerUserLimit:
 		return nil
+	default:
+		return coupon
 	}
-	return coupon
 }
 
 // countCoupon takes an order's coupon with a count of 1, and returns it with -1.

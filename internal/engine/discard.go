@@ -20,8 +20,7 @@ func (c discard) decide(b *Batch) domain.Result {
 		b.recordPayment(command, b.State.orderIn(command.ActivityID, command.OrderID), domain.Discarded)
 		return applied
 	case domain.Place:
-		b.addOrder(&domain.Order{Place: command, Status: domain.OrderRejected, Reason: domain.Discarded}, domain.EventOrderRejected)
-		return refused(domain.Discarded)
+		return b.reject(new(OrderOf(command)), domain.Discarded)
 	default:
 		return b.conclude(c.discarded, domain.Discarded)
 	}

@@ -17,27 +17,39 @@ func TestOrderWithEndlessPaymentsAndRefundsFitsInARecord(t *testing.T) {
 	backend := scenario.InMemory(func() domain.Time { return 1000 })
 	long := func(n int) string { return fmt.Sprintf("%04d", n) + strings.Repeat(`"`, domain.MaxIDBytes-4) }
 	activity, order := domain.ActivityID(long(0)), domain.OrderID(long(0))
-	commands := []domain.Command{
+	var commands []domain.Command
+	var lines []domain.Line
+	items := []domain.Item{{ProductID: "p", Price: new(domain.Money(0))}}
+	for i := range domain.MaxLines {
+		item := domain.Item{ProductID: domain.ProductID(long(i)), Price: new(domain.MaxPrice)}
+		for tier := range domain.MaxTiers {
+			item.Tiers = append(item.Tiers, domain.Tier{Members: domain.MaxGroupSize - tier, Price: new(domain.MaxPrice)})
+		}
+		items, lines = append(items, item), append(lines, domain.Line{ProductID: item.ProductID, Quantity: 1})
+		commands = append(commands, domain.AdjustStock{ProductID: item.ProductID, AdjustmentID: "a", Delta: 1})
+	}
+	commands = append(commands,
 		domain.AdjustStock{ProductID: "p", AdjustmentID: "a", Delta: 2},
 		domain.PutActivity{ActivityID: activity, Settings: domain.Settings{
-			StartsAt: 1, EndsAt: 9000, GroupSize: 2, GroupTTL: domain.Hour, PayTimeout: domain.Hour,
-			Items: []domain.Item{{ProductID: "p", Price: new(domain.Money(1000)), LeaderPrice: new(domain.Money(0))}},
+			StartsAt: 1, EndsAt: 9000, GroupSize: domain.MaxGroupSize, GroupTTL: domain.Hour, PayTimeout: domain.Hour,
+			Items: items,
 		}},
 		domain.Place{OrderID: "leader", ActivityID: activity, ProductID: "p", UserID: "a", Quantity: 1},
-		domain.Place{OrderID: order, ActivityID: activity, ProductID: "p", UserID: "b", Quantity: 1, GroupID: "leader"},
-	}
+		domain.Place{OrderID: order, ActivityID: activity, UserID: "b", Lines: lines, GroupID: "leader"},
+	)
 	const wrong = 3000
 	for i := range wrong + 1 {
 		pay := domain.Pay{PaymentID: domain.PaymentID(long(i)), OrderID: order, ActivityID: activity, Amount: 1, Channel: domain.Channel(long(0))}
 		if i == wrong {
-			pay.Amount = 1000
+			pay.Amount = domain.MaxLines * domain.MaxPrice
 		}
 		commands = append(commands, pay)
 	}
-	for i := range 2 * domain.MaxShopRefunds {
+	commands = append(commands, domain.FormGroup{GroupID: "leader", ActivityID: activity, CommandID: "c"})
+	for i := range 2 * (domain.MaxShopRefunds + domain.MaxLines) {
 		id := domain.RefundID(long(i))
 		commands = append(commands,
-			domain.RefundOrder{RefundID: id, OrderID: order, ActivityID: activity, Amount: 1, Reason: domain.Reason(strings.Repeat(`"`, domain.MaxReasonBytes))},
+			domain.RefundOrder{RefundID: id, OrderID: order, ActivityID: activity, Amount: 1, ProductID: lines[0].ProductID, Reason: domain.Reason(strings.Repeat(`"`, domain.MaxReasonBytes))},
 			domain.UpdateRefund{RefundID: id, ActivityID: activity, CommandID: "c", Status: domain.RefundDone, Note: strings.Repeat("\n", domain.MaxNoteBytes)})
 	}
 	commands = append(commands, domain.Cancel{OrderID: order, ActivityID: activity, CommandID: "c"})

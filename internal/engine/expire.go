@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/pintuan-go/pintuan/domain"
 )
 
@@ -82,12 +80,7 @@ func (d dueGroup) expire(b *Batch) {
 	case b.reportBad(g.ActivityID, b.State.badRowOfGroup(g)), b.State.awaitsPayment(g):
 		b.setGroupAside(g)
 	case g.FormAtDeadlineIfPaid > 0 && paid >= g.FormAtDeadlineIfPaid:
-		for _, member := range slices.Clone(g.Members) {
-			if !member.Paid {
-				b.closeOrder(loaded(b.State.Orders, member.OrderID), domain.PayTimeout)
-			}
-		}
-		b.formGroup(g)
+		b.formWithPaid(g, domain.PayTimeout)
 	default:
 		b.failGroup(g, domain.DeadlinePassed)
 	}

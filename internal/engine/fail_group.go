@@ -6,7 +6,7 @@ type failGroup struct{ domain.FailGroup }
 
 func (c failGroup) names() names { return names{group: c.GroupID, outcome: domain.KeyOf(c)} }
 
-func (c failGroup) effects() effects { return effects{failsGroup: true} }
+func (c failGroup) effects() effects { return effects{settlesGroup: true} }
 
 func (c failGroup) content() string { return string(c.ActivityID) }
 

@@ -32,7 +32,7 @@ func (b *Batch) openGroup(leader *domain.Order, settings *domain.Settings) *doma
 	endsAt := min(now.Add(settings.GroupTTL), max(settings.EndsAt, now).Add(settings.PayTimeout))
 	group := &domain.Group{
 		GroupID: domain.GroupID(leader.OrderID), ActivityID: leader.ActivityID, Status: domain.GroupOpen,
-		Size: settings.GroupSize, GroupTerms: domain.GroupTerms{FormAtDeadlineIfPaid: settings.FormAtDeadlineIfPaid},
+		Size: settings.GroupSize, FormAtDeadlineIfPaid: settings.FormAtDeadlineIfPaid, GroupTerms: tierTermsOf(leader),
 		OpenedAt: now, EndsAt: endsAt, DueAt: endsAt, Grace: settings.PayGrace,
 	}
 	b.State.Groups[group.GroupID] = group
@@ -69,8 +69,19 @@ func (b *Batch) formGroup(group *domain.Group) {
 	failOn(b.State.badRowOfGroup(group))
 	b.settleGroup(group, domain.GroupFormed, domain.EventGroupFormed)
 	for _, member := range group.Members {
-		b.confirmOrder(loaded(b.State.Orders, member.OrderID))
+		b.confirmOrder(loaded(b.State.Orders, member.OrderID), len(group.Members))
 	}
+}
+
+// formWithPaid closes the unpaid members' orders for a reason, and forms the group with the others. It needs a paid member.
+func (b *Batch) formWithPaid(group *domain.Group, reason domain.Reason) {
+	failOn(b.State.badRowOfGroup(group))
+	for _, member := range slices.Clone(group.Members) {
+		if !member.Paid {
+			b.closeOrder(loaded(b.State.Orders, member.OrderID), reason)
+		}
+	}
+	b.formGroup(group)
 }
 
 func (b *Batch) failGroup(group *domain.Group, reason domain.Reason) {
@@ -94,6 +105,7 @@ func (b *Batch) touchGroup(group *domain.Group) {
 	if len(group.Members) > 0 {
 		group.LeaderID = group.Members[0].UserID
 	}
+	group.ShowTiers()
 	group.Version++
 	b.changes.Groups.update(group)
 }

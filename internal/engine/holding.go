@@ -2,36 +2,40 @@ package engine
 
 import "github.com/pintuan-go/pintuan/domain"
 
-// takeUnits holds a new order's stock, and counts it against its quota and its buyer's limit.
+// takeUnits holds a new order's stock, and counts it against its quotas and its buyer's limit.
 func (b *Batch) takeUnits(order *domain.Order) {
-	product := b.stock(order.ProductID)
-	product.Available -= order.Quantity
-	product.Held += order.Quantity
-	b.countUnits(order, order.Quantity)
+	for line := range order.AllLines() {
+		product := b.stock(line.ProductID)
+		product.Available -= line.Quantity
+		product.Held += line.Quantity
+		b.countUnits(order, line.ProductID, line.Quantity)
+	}
 }
 
 // sellUnits turns an order's held stock into sold.
 func (b *Batch) sellUnits(order *domain.Order) {
-	product := b.stock(order.ProductID)
-	product.Held -= order.Quantity
-	product.Sold += order.Quantity
+	for line := range order.AllLines() {
+		product := b.stock(line.ProductID)
+		product.Held -= line.Quantity
+		product.Sold += line.Quantity
+	}
 }
 
-// returnUnits undoes takeUnits for some or all of a live order's units.
-func (b *Batch) returnUnits(order *domain.Order, units domain.Units) {
-	product := b.stock(order.ProductID)
+// returnUnits undoes takeUnits for some or all of a live order's units of a product.
+func (b *Batch) returnUnits(order *domain.Order, id domain.ProductID, units domain.Units) {
+	product := b.stock(id)
 	product.Available += units
 	if order.Status.Holding() {
 		product.Held -= units
 	} else {
 		product.Sold -= units
 	}
-	b.countUnits(order, -units)
+	b.countUnits(order, id, -units)
 }
 
-func (b *Batch) countUnits(order *domain.Order, units domain.Units) {
+func (b *Batch) countUnits(order *domain.Order, product domain.ProductID, units domain.Units) {
 	activity := loaded(b.State.Activities, order.ActivityID)
-	activity.Taken[order.ProductID] += units
+	activity.Taken[product] += units
 	b.changes.Activities.update(activity)
 	addIfCounted(b.State.Bought, buyerOf(order), units)
 }
@@ -45,8 +49,10 @@ func addIfCounted[K comparable](counts map[K]domain.Units, key K, units domain.U
 
 // closeOrder returns all that a live order took, and refunds what was paid for it.
 func (b *Batch) closeOrder(order *domain.Order, reason domain.Reason) {
-	held := order.Status.Holding()
-	b.returnUnits(order, order.Kept())
+	seated := order.Status.Holding() && !order.Solo
+	for line := range order.AllLines() {
+		b.returnUnits(order, line.ProductID, line.Kept())
+	}
 	b.countCoupon(order, -1)
 	order.Reason, order.ClosedAt = reason, b.State.Now
 	var refund *domain.Refund
@@ -58,7 +64,7 @@ func (b *Batch) closeOrder(order *domain.Order, reason domain.Reason) {
 	if refund != nil {
 		b.announceRefund(refund)
 	}
-	if held {
+	if seated {
 		b.freeSeat(order)
 	}
 }

@@ -25,6 +25,10 @@ func (c pay) recall(s *State) (domain.Result, bool) {
 
 func (c pay) decide(b *Batch) domain.Result {
 	order := b.State.orderIn(c.ActivityID, c.OrderID)
+	if order == nil && b.State.Orders[c.OrderID] != nil {
+		// A cancel in this batch has just made the order, in another activity. The next batch redirects the payment there.
+		return unfinished
+	}
 	if order == nil && b.mayWait {
 		return domain.Result{Verdict: domain.Deferred}
 	}
@@ -73,5 +77,9 @@ func (b *Batch) recordPayment(notice domain.Pay, order *domain.Order, mismatch d
 func (b *Batch) payOrder(order *domain.Order) {
 	order.PaidAt = b.State.Now
 	b.moveOrder(order, domain.OrderPaid, domain.EventOrderPaid)
-	b.paySeat(order)
+	if order.Solo {
+		b.confirmOrder(order, 0)
+	} else {
+		b.paySeat(order)
+	}
 }

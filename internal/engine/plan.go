@@ -102,14 +102,15 @@ func (p *plan) namedRows() {
 	}
 }
 
-// effectsOf is empty for an order whose activity does not exist or does not list its product. Any
+// effectsOf is empty for an order whose activity does not exist or does not list one of its products. Any
 // id can be sent in such a request, and must not lead to a lock on another activity's product.
 func (p *plan) effectsOf(command rule) effects {
 	may := command.effects()
 	if may.buyer == "" {
 		return may
 	}
-	if activity := p.State.Activities[command.Activity()]; activity == nil || activity.Item(may.product) == nil {
+	items := p.offersOf(command.Activity())
+	if len(may.cart) == 0 && items[may.product] == nil || slices.ContainsFunc(may.cart, func(line domain.Line) bool { return items[line.ProductID] == nil }) {
 		return effects{}
 	}
 	return may
@@ -217,7 +218,7 @@ func (p *plan) groupMembers() {
 	seats := newSeatCounter(&p.State)
 	for i := range p.pending {
 		next := &p.pending[i]
-		groups, how := p.failableBy(next), formsOrFails
+		groups, how := p.settleableBy(next), formsOrFails
 		if len(groups) == 0 {
 			groups, how = seats.formableBy(next), forms
 		}
@@ -240,8 +241,8 @@ func (p *plan) groupMembers() {
 	}
 }
 
-func (p *plan) failableBy(c *pending) (groups []*domain.Group) {
-	if c.effects.failsGroup && c.group != nil && c.group.Status == domain.GroupOpen {
+func (p *plan) settleableBy(c *pending) (groups []*domain.Group) {
+	if c.effects.settlesGroup && c.group != nil && c.group.Status == domain.GroupOpen {
 		return []*domain.Group{c.group}
 	}
 	if c.effects.expiresBy == 0 {
@@ -259,27 +260,32 @@ func (p *plan) failableBy(c *pending) (groups []*domain.Group) {
 // only briefly. The first part locks for the later ones too, since all must be locked in key order.
 func (p *plan) lockSharedRows() {
 	s := &p.State
-	lock := func(product domain.ProductID, coupon domain.CouponID) {
-		ask(s.Products, &p.need.Products, product)
-		ask(s.Coupons, &p.need.Coupons, coupon)
+	lockGoods := func(order *domain.Order) {
+		for line := range order.AllLines() {
+			ask(s.Products, &p.need.Products, line.ProductID)
+		}
+	}
+	lockToClose := func(order *domain.Order) {
+		lockGoods(order)
+		ask(s.Coupons, &p.need.Coupons, order.CouponID)
 	}
 	for i := range p.pending {
 		next, may := &p.pending[i], &p.pending[i].effects
-		lock(may.product, may.coupon)
+		p.lockDeclared(may)
 		if may.buyer != "" && may.coupon != "" {
 			ask(s.Redeemed, &p.need.Redeemed, Holder{may.coupon, may.buyer})
 		}
-		if may.restocksOrder && next.order != nil {
-			lock(next.order.ProductID, "")
+		if may.restocksOrder && next.order != nil || next.isPayable() && next.order.Solo {
+			lockGoods(next.order)
 		}
-		p.eachClosable(next, func(order *domain.Order) { lock(order.ProductID, order.CouponID) })
+		p.eachClosable(next, lockToClose)
 	}
 	for group, how := range p.settling {
 		for _, member := range group.Members {
 			if order := s.Orders[member.OrderID]; order != nil && how == forms {
-				lock(order.ProductID, "")
+				lockGoods(order)
 			} else if order != nil {
-				lock(order.ProductID, order.CouponID)
+				lockToClose(order)
 			}
 		}
 	}
@@ -287,7 +293,7 @@ func (p *plan) lockSharedRows() {
 	case p.isFirstPart():
 		for i := range p.later {
 			may := p.effectsOf(p.later[i].rule)
-			lock(may.product, may.coupon)
+			p.lockDeclared(&may)
 		}
 	case len(p.need.Products)+len(p.need.Coupons) > 0:
 		// A group that may form has a member with another product. Locking it now would break the lock order, so this part is left to the next batch.
@@ -296,4 +302,13 @@ func (p *plan) lockSharedRows() {
 	}
 	slices.Sort(p.need.Products)
 	slices.Sort(p.need.Coupons)
+}
+
+// lockDeclared asks for the shared rows that a command names itself.
+func (p *plan) lockDeclared(may *effects) {
+	ask(p.State.Products, &p.need.Products, may.product)
+	for _, line := range may.cart {
+		ask(p.State.Products, &p.need.Products, line.ProductID)
+	}
+	ask(p.State.Coupons, &p.need.Coupons, may.coupon)
 }

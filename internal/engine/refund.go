@@ -13,9 +13,13 @@ const (
 func (b *Batch) addRefund(refund *domain.Refund, payment *domain.Payment, order *domain.Order) {
 	refund.PaymentID, refund.OrderID, refund.ActivityID = payment.PaymentID, payment.OrderID, payment.ActivityID
 	refund.Channel, refund.CreatedAt, refund.Version = payment.Channel, b.State.Now, 1
-	b.setRefundStatus(refund, domain.RefundDue)
-	if order == nil {
+	switch {
+	case order == nil:
 		b.setRefundStatus(refund, domain.RefundReview)
+	case refund.Amount == 0:
+		b.setRefundStatus(refund, domain.RefundDone)
+	default:
+		b.setRefundStatus(refund, domain.RefundDue)
 	}
 	if !payment.Unlisted {
 		order.ListRefund(refund)

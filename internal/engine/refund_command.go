@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -16,14 +17,20 @@ func (c refundOrder) names() names {
 func (c refundOrder) effects() effects { return effects{restocksOrder: c.Restock > 0} }
 
 func (c refundOrder) content() string {
-	return fmt.Sprintf("%q %d %q %d", c.ActivityID, c.Amount, c.Reason, c.Restock)
+	content := fmt.Sprintf("%q %d %q %d", c.ActivityID, c.Amount, c.Reason, c.Restock)
+	if c.ProductID != "" {
+		content += fmt.Sprintf(" %q", c.ProductID)
+	}
+	return content
 }
 
 // recall falls back on the refund, which outlives the outcome and may be another order's.
 func (c refundOrder) recall(s *State) (domain.Result, bool) {
 	result, decided := s.recallOutcome(c)
 	if r := loaded(s.Refunds, c.RefundID); !decided && r != nil {
-		earlier := domain.RefundOrder{RefundID: r.RefundID, OrderID: r.OrderID, ActivityID: r.ActivityID, Amount: r.Amount, Reason: r.Reason, Restock: r.Restock}
+		earlier := domain.RefundOrder{
+			RefundID: r.RefundID, OrderID: r.OrderID, ActivityID: r.ActivityID, Amount: r.Amount, Reason: r.Reason, ProductID: r.ProductID, Restock: r.Restock,
+		}
 		return repeated(c.RefundOrder == earlier, "")
 	}
 	return result, decided
@@ -35,29 +42,58 @@ func (c refundOrder) decide(b *Batch) domain.Result {
 		return b.conclude(c, refusal)
 	}
 	if c.Restock > 0 {
-		b.returnUnits(order, c.Restock)
-		order.Restocked += c.Restock
+		b.restock(order, cmp.Or(c.ProductID, order.ProductID), c.Restock)
 	}
-	refund := &domain.Refund{RefundID: c.RefundID, Amount: c.Amount, Reason: c.Reason, Restock: c.Restock}
-	b.addRefund(refund, order.AcceptedPayment(), order)
+	refund := &domain.Refund{RefundID: c.RefundID, Amount: c.Amount, Reason: c.Reason, ProductID: c.ProductID, Restock: c.Restock}
+	b.addRefund(refund, paymentOf(order), order)
 	b.touchOrder(order)
 	b.announceRefund(refund)
 	return b.conclude(c, "")
+}
+
+// paymentOf is the payment that paid a confirmed order. For a free one it is a payment of 0, with no id.
+func paymentOf(order *domain.Order) *domain.Payment {
+	return cmp.Or(order.AcceptedPayment(), &domain.Payment{Pay: domain.Pay{OrderID: order.OrderID, ActivityID: order.ActivityID}})
+}
+
+func (b *Batch) restock(order *domain.Order, product domain.ProductID, units domain.Units) {
+	b.returnUnits(order, product, units)
+	order.Restocked += units
+	// Earlier events share the old slice.
+	order.Lines = slices.Clone(order.Lines)
+	for i := range order.Lines {
+		if order.Lines[i].ProductID == product {
+			order.Lines[i].Restocked += units
+		}
+	}
 }
 
 func (c refundOrder) refusal(order *domain.Order) domain.Reason {
 	if refusal := (orderCommand{}).refusal(order, domain.OrderConfirmed, domain.OrderShipped, domain.OrderCompleted); refusal != "" {
 		return refusal
 	}
-	switch payment := order.AcceptedPayment(); {
-	case payment == nil || c.Amount > order.Unrefunded(payment):
+	switch line, found := order.LineOf(cmp.Or(c.ProductID, order.ProductID)); {
+	case !found && (c.ProductID != "" || c.Restock > 0):
+		return domain.LineNotFound
+	case c.Amount > order.Unrefunded(paymentOf(order)), c.ProductID != "" && c.Amount > UnrefundedOfLine(order, &line):
 		return domain.MoreThanPaid
-	case c.Restock > order.Kept():
+	case c.Restock > line.Kept():
 		return domain.MoreThanBought
-	case len(order.Refunds) >= domain.MaxShopRefunds:
+	case len(order.Refunds) >= domain.MaxShopRefunds+len(order.Lines):
 		return domain.TooManyRefunds
 	}
 	return ""
+}
+
+// UnrefundedOfLine is what was paid for a line, less its tier's refund and the refunds that name it.
+func UnrefundedOfLine(order *domain.Order, line *domain.OrderLine) domain.Money {
+	left := line.Amount - line.TierRefund
+	for _, refund := range order.Refunds {
+		if refund.ProductID == line.ProductID {
+			left -= refund.Amount
+		}
+	}
+	return left
 }
 
 type updateRefund struct{ domain.UpdateRefund }

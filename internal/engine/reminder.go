@@ -49,7 +49,5 @@ func worthReminding(o *domain.Order, now domain.Time) bool {
 	if o.Status == domain.OrderUnpaid {
 		actBy = o.PayBy
 	}
-	payment := o.AcceptedPayment()
-	refundedUnshipped := o.Status == domain.OrderConfirmed && payment != nil && o.Unrefunded(payment) == 0
-	return (actBy == 0 || now < actBy) && o.Kept() > 0 && !refundedUnshipped
+	return (actBy == 0 || now < actBy) && o.Kept() > 0 && (o.Status != domain.OrderConfirmed || !nothingToShip(o))
 }

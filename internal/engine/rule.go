@@ -46,10 +46,11 @@ type names struct {
 // effects is what a command may do if it is not refused, besides changing the rows that it names.
 type effects struct {
 	// These are about the named order, or the named group.
-	paysOrder, closesOrder, restocksOrder, failsGroup bool
+	paysOrder, closesOrder, restocksOrder, settlesGroup bool
 
-	// product and coupon are shared rows whose counts it changes.
+	// These are the shared rows whose counts it changes.
 	product domain.ProductID
+	cart    []domain.Line
 	coupon  domain.CouponID
 
 	// buyer is set if it places an order. That order joins a group by id, or matches with a
@@ -80,6 +81,10 @@ func ruleOf(command domain.Command) rule {
 		return updateRefund{c}
 	case domain.FailGroup:
 		return failGroup{c}
+	case domain.FormGroup:
+		return formGroup{c}
+	case domain.CorrectTracking:
+		return correctTracking{c}
 	case domain.Expire:
 		return expire{c}
 	case domain.PutActivity:

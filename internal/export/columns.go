@@ -36,6 +36,7 @@ var refundColumns = []column[domain.Refund]{
 	moment("createdAt", func(r *domain.Refund) domain.Time { return r.CreatedAt }),
 	moment("updatedAt", func(r *domain.Refund) domain.Time { return r.UpdatedAt }),
 	offset(func(r *domain.Refund) domain.Time { return r.CreatedAt }),
+	text("productId", func(r *domain.Refund) domain.ProductID { return r.ProductID }),
 }
 
 var orderColumns = []column[domain.Order]{
@@ -67,6 +68,32 @@ var orderColumns = []column[domain.Order]{
 	moment("completedAt", func(o *domain.Order) domain.Time { return o.CompletedAt }),
 	moment("closedAt", func(o *domain.Order) domain.Time { return o.ClosedAt }),
 	offset(func(o *domain.Order) domain.Time { return o.PlacedAt }),
+	word("solo", func(o *domain.Order) string { return strconv.FormatBool(o.Solo) }),
+	number("goods", (*domain.Order).Goods),
+	number("shopDiscount", func(o *domain.Order) domain.Money { return o.ShopDiscount }),
+	text("carrier", func(o *domain.Order) domain.Carrier { return o.Carrier }),
+}
+
+// orderLine is a row of the export of lines.
+type orderLine struct {
+	order *domain.Order
+	domain.OrderLine
+}
+
+var lineColumns = []column[orderLine]{
+	text("orderId", func(l *orderLine) domain.OrderID { return l.order.OrderID }),
+	text("activityId", func(l *orderLine) domain.ActivityID { return l.order.ActivityID }),
+	text("productId", func(l *orderLine) domain.ProductID { return l.ProductID }),
+	word("status", func(l *orderLine) domain.OrderStatus { return l.order.Status }),
+	number("quantity", func(l *orderLine) domain.Units { return l.Quantity }),
+	number("price", func(l *orderLine) domain.Money { return l.Price }),
+	number("leaderDiscount", func(l *orderLine) domain.Money { return l.LeaderDiscount }),
+	number("discount", func(l *orderLine) domain.Money { return l.Discount }),
+	number("amount", func(l *orderLine) domain.Money { return l.Amount }),
+	number("tierRefund", func(l *orderLine) domain.Money { return l.TierRefund }),
+	number("restocked", func(l *orderLine) domain.Units { return l.Restocked }),
+	moment("placedAt", func(l *orderLine) domain.Time { return l.order.PlacedAt }),
+	offset(func(l *orderLine) domain.Time { return l.order.PlacedAt }),
 }
 
 var noPayment domain.Payment

@@ -20,6 +20,8 @@ const (
 	Payments Kind = "payments"
 	Refunds  Kind = "refunds"
 	Orders   Kind = "orders"
+	// Lines has a row for each product of each order.
+	Lines Kind = "lines"
 )
 
 // Request says what to export.
@@ -34,14 +36,16 @@ type Request struct {
 
 // Write streams the rows of one snapshot, and returns their number.
 func (r Request) Write(ctx context.Context, db *sqldb.DB, out io.Writer) (int, error) {
+	statuses := slices.DeleteFunc(domain.OrderStatuses(), func(status domain.OrderStatus) bool { return status == domain.OrderRejected && !r.Rejected })
 	switch r.Kind {
 	case Payments:
 		return writeSheet(out, r.Zone, paymentColumns, func(visit func(*domain.PaymentView) error) error { return EachPayment(ctx, db, r.Period, visit) })
 	case Refunds:
 		return writeSheet(out, r.Zone, refundColumns, func(visit func(*domain.Refund) error) error { return EachRefund(ctx, db, r.Period, visit) })
 	case Orders:
-		statuses := slices.DeleteFunc(domain.OrderStatuses(), func(status domain.OrderStatus) bool { return status == domain.OrderRejected && !r.Rejected })
 		return writeSheet(out, r.Zone, orderColumns, func(visit func(*domain.Order) error) error { return EachOrder(ctx, db, r.Period, statuses, visit) })
+	case Lines:
+		return writeSheet(out, r.Zone, lineColumns, func(visit func(*orderLine) error) error { return eachLine(ctx, db, r.Period, statuses, visit) })
 	}
 	return 0, fmt.Errorf("there is no export of %q", r.Kind)
 }

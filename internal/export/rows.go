@@ -11,7 +11,7 @@ import (
 )
 
 // EachPayment visits the payments received in period, oldest first, with their
-// refunds. Like the other two exports it reads one snapshot, a page at a time, and locks nothing.
+// refunds. Like the other exports it reads one snapshot, a page at a time, and locks nothing.
 func EachPayment(ctx context.Context, db *sqldb.DB, period sqldb.Period, visit func(*domain.PaymentView) error) error {
 	return db.Snapshot(ctx, func(view sqldb.Session) error {
 		all := []*gorm.DB{view.From(tables.Payments.Name, "payments_by_time")}
@@ -36,18 +36,28 @@ func EachRefund(ctx context.Context, db *sqldb.DB, period sqldb.Period, visit fu
 }
 
 // EachOrder visits the orders in statuses that were placed in period, with their
-// payments and refunds: activity by activity, and oldest first within each. An order whose
-// metadata is damaged is visited too, with that text as it is stored.
+// payments and refunds: activity by activity, and oldest first within each. It leaves their metadata out.
 func EachOrder(ctx context.Context, db *sqldb.DB, period sqldb.Period, statuses []domain.OrderStatus, visit func(*domain.Order) error) error {
 	return db.Snapshot(ctx, func(view sqldb.Session) error {
 		return tables.EachActivity(view, statuses, func(_ domain.ActivityID, byStatus []*gorm.DB) error {
-			return tables.OldestOrders.Merge(view, tables.Orders, period, byStatus, func(orders []*domain.Order) error {
+			return tables.OldestOrders.Merge(view, tables.Orders.Without("metadata"), period, byStatus, func(orders []*domain.Order) error {
 				if _, err := tables.WithMoney(view, orders); err != nil {
 					return err
 				}
 				return visitEach(orders, visit)
 			})
 		})
+	})
+}
+
+func eachLine(ctx context.Context, db *sqldb.DB, period sqldb.Period, statuses []domain.OrderStatus, visit func(*orderLine) error) error {
+	return EachOrder(ctx, db, period, statuses, func(order *domain.Order) error {
+		for line := range order.AllLines() {
+			if err := visit(&orderLine{order, line}); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

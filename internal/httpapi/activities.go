@@ -1,6 +1,8 @@
 package httpapi
 
 import (
+	"cmp"
+	"context"
 	"net/http"
 	"net/url"
 	"reflect"
@@ -8,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/store"
 )
 
 // activityBody takes all that a GET returns, so that it can be sent back as it is.
@@ -38,7 +41,10 @@ func (a *API) activityEndpoints() []endpoint {
 	activity := reflect.TypeFor[domain.ActivityView]()
 	return []endpoint{listEndpoint(endpoint{
 		id: "listActivities", path: "/v1/activities", summary: "List the activities, by id",
-		query: []*huma.Param{parameter("status", "Only those that have not ended, the first to end first.", enum(current))},
+		query: []*huma.Param{
+			parameter("status", "Only those that have not ended, the first to end first.", enum(current)),
+			parameter("productId", "Only those that offer this product.", &huma.Schema{Type: huma.TypeString}),
+		},
 	}, a.chooseActivities), {
 		id: "putActivity", method: http.MethodPut, path: "/v1/activities/{id}", handle: a.putActivity,
 		summary: "Create an activity, or replace its settings", body: reflect.TypeFor[activityBody](), optional: []string{"activityId"}, answer: activity,
@@ -59,10 +65,10 @@ const current = "current"
 
 func (a *API) chooseActivities(_ *http.Request, query url.Values) (pager[domain.ActivityView], error) {
 	status := statusOf[string](query)
-	if status == current {
-		return a.config.Store.CurrentActivities, nil
-	}
-	return a.config.Store.Activities, domain.CheckOptionalChoice("status", status, []string{current})
+	filter := store.ActivityFilter{Current: status == current, ProductID: domain.ProductID(query.Get("productId"))}
+	return func(ctx context.Context, paging store.Paging) (store.Page[domain.ActivityView], error) {
+		return a.config.Store.Activities(ctx, filter, paging)
+	}, cmp.Or(domain.CheckOptionalChoice("status", status, []string{current}), checkIDs(query, "productId"))
 }
 
 func (a *API) activities() finder[domain.ActivityID, domain.ActivityView] {

@@ -19,7 +19,9 @@ var couponRefusals = refusals{
 
 func (a *API) couponEndpoints() []endpoint {
 	coupon := reflect.TypeFor[domain.Coupon]()
-	return []endpoint{{
+	return []endpoint{listEndpoint(endpoint{
+		id: "listCoupons", path: "/v1/coupons", summary: "List the coupons, by id",
+	}, unfiltered(a.config.Store.Coupons)), {
 		id: "putCoupon", method: http.MethodPut, path: "/v1/coupons/{id}", handle: a.putCoupon,
 		summary: "Create a coupon, or replace its terms", body: reflect.TypeFor[couponBody](), optional: []string{"couponId"}, answer: coupon,
 	}, {

@@ -96,3 +96,32 @@ func pagingOf(query url.Values) (paging store.Paging, err error) {
 }
 
 func statusOf[S ~string](query url.Values) S { return S(strings.ToLower(query.Get("status"))) }
+
+// statusesOf reads a list with commas between.
+func statusesOf[S ~string](query url.Values) (statuses []S) {
+	for status := range strings.SplitSeq(statusOf[string](query), ",") {
+		statuses = append(statuses, S(strings.TrimSpace(status)))
+	}
+	return statuses
+}
+
+func statusesParameter[S ~string](description string, choices []S) *huma.Param {
+	statuses := parameter("status", description, &huma.Schema{Type: huma.TypeArray, Items: enum(choices...)})
+	statuses.Explode = new(false)
+	return statuses
+}
+
+// checkIDs lets an empty one through, as absent.
+func checkIDs(query url.Values, names ...string) error {
+	for _, name := range names {
+		if err := domain.CheckID(name, query.Get(name)); err != nil && query.Get(name) != "" {
+			return err
+		}
+	}
+	return nil
+}
+
+// unfiltered is the chooser of a list that has no filters.
+func unfiltered[T any](read pager[T]) func(*http.Request, url.Values) (pager[T], error) {
+	return func(*http.Request, url.Values) (pager[T], error) { return read, nil }
+}

@@ -19,7 +19,11 @@ func (a *API) orderCommandEndpoints() []endpoint {
 	ship := orderCommand(a, a.config.Producer.Ship, func(c *domain.Ship) (*domain.OrderID, *domain.ActivityID, *domain.CommandID) {
 		return &c.OrderID, &c.ActivityID, &c.CommandID
 	}, stepRefusals("only a confirmed order can be shipped"))
-	ship.refusals[domain.NothingToShip] = Problem{Detail: "refunds have restocked every unit of the order"}
+	ship.refusals[domain.NothingToShip] = Problem{Detail: "refunds have restocked every unit of the order, or given back all its money"}
+
+	tracking := orderCommand(a, a.config.Producer.CorrectTracking, func(c *domain.CorrectTracking) (*domain.OrderID, *domain.ActivityID, *domain.CommandID) {
+		return &c.OrderID, &c.ActivityID, &c.CommandID
+	}, stepRefusals("only a shipped or completed order has a tracking number to correct"))
 
 	receive := orderCommand(a, a.config.Producer.Receive, func(c *domain.Receive) (*domain.OrderID, *domain.ActivityID, *domain.CommandID) {
 		return &c.OrderID, &c.ActivityID, &c.CommandID
@@ -28,6 +32,7 @@ func (a *API) orderCommandEndpoints() []endpoint {
 	return []endpoint{
 		cancel.endpoint(a, "cancelOrder", "/v1/orders/{id}/cancel", "Cancel an order"),
 		ship.endpoint(a, "shipOrder", "/v1/orders/{id}/ship", "Report that an order has been sent"),
+		tracking.endpoint(a, "correctTracking", "/v1/orders/{id}/tracking", "Correct a shipment's tracking number"),
 		receive.endpoint(a, "receiveOrder", "/v1/orders/{id}/receive", "Report that the buyer has an order"),
 	}
 }

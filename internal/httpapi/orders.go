@@ -1,10 +1,12 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
 	"reflect"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -16,7 +18,7 @@ func (a *API) orderEndpoints() []endpoint {
 	order := reflect.TypeFor[domain.Order]()
 	return append(a.orderCommandEndpoints(), endpoint{
 		id: "placeOrder", method: http.MethodPost, path: "/v1/orders", handle: a.placeOrder,
-		summary: "Ask for an order", body: reflect.TypeFor[domain.Place](), answer: order, queued: true,
+		summary: "Ask for an order", body: reflect.TypeFor[domain.Place](), optional: []string{"quantity"}, answer: order, queued: true,
 	}, endpoint{
 		id: "getOrder", method: http.MethodGet, path: "/v1/orders/{id}", handle: a.orders().get,
 		summary: "Read a decided order", answer: order,
@@ -24,7 +26,9 @@ func (a *API) orderEndpoints() []endpoint {
 		id: "listOrders", path: "/v1/orders", summary: "List orders, the newest first", query: []*huma.Param{
 			parameter("userId", "Only this user's orders.", &huma.Schema{Type: huma.TypeString, MinLength: new(1)}),
 			parameter("activityId", "Only this activity's orders.", &huma.Schema{Type: huma.TypeString}),
-			parameter("status", "Only orders in this status.", enum(domain.OrderStatuses()...)),
+			statusesParameter("Only orders in one of these statuses.", domain.OrderStatuses()),
+			parameter("exclude", "Leaves the refusals out.", enum(domain.OrderRejected)),
+			parameter("include", "Gives each order its group's progress.", enum(includeGroup)),
 		},
 	}, a.chooseOrders))
 }
@@ -54,22 +58,24 @@ func (a *API) placeOrder(w http.ResponseWriter, r *http.Request) error {
 func (a *API) chooseOrders(_ *http.Request, query url.Values) (pager[domain.Order], error) {
 	filter := store.OrderFilter{
 		UserID: domain.UserID(query.Get("userId")), ActivityID: domain.ActivityID(query.Get("activityId")),
-		AllUsers: !query.Has("userId"), Status: statusOf[domain.OrderStatus](query),
+		AllUsers: !query.Has("userId"), Statuses: statusesOf[domain.OrderStatus](query),
+		WithoutRejected: query.Get("exclude") != "", WithGroups: query.Get("include") != "",
 	}
 	return func(ctx context.Context, paging store.Paging) (store.Page[domain.Order], error) {
 		return a.config.Store.Orders(ctx, filter, paging)
 	}, checkOrderFilter(filter, query)
 }
 
+const includeGroup = "group"
+
 func checkOrderFilter(filter store.OrderFilter, query url.Values) error {
 	if filter.UserID == "" && query.Has("userId") {
 		// A shop that has lost its buyer's id must not be given everyone's orders to show.
 		return &domain.InvalidError{Field: "userId", Cause: "is empty; leave it out to list every user's orders"}
 	}
-	for _, name := range []string{"userId", "activityId"} {
-		if err := domain.CheckID(name, query.Get(name)); err != nil && query.Get(name) != "" {
-			return err
-		}
-	}
-	return nil
+	return cmp.Or(
+		checkIDs(query, "userId", "activityId"),
+		domain.CheckOptionalChoice("exclude", strings.ToLower(query.Get("exclude")), []string{string(domain.OrderRejected)}),
+		domain.CheckOptionalChoice("include", strings.ToLower(query.Get("include")), []string{includeGroup}),
+	)
 }

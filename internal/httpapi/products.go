@@ -15,7 +15,9 @@ var stockRefusals = refusals{
 
 func (a *API) productEndpoints() []endpoint {
 	product := reflect.TypeFor[domain.Product]()
-	return []endpoint{{
+	return []endpoint{listEndpoint(endpoint{
+		id: "listProducts", path: "/v1/products", summary: "List the products' stock, by id",
+	}, unfiltered(a.config.Store.Products)), {
 		id: "adjustStock", method: http.MethodPost, path: "/v1/products/{id}/stock", handle: a.adjustStock,
 		summary: "Add or remove stock", body: reflect.TypeFor[domain.AdjustStock](), optional: []string{"productId"}, answer: product,
 	}, {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
 	"github.com/pintuan-go/pintuan/producer"
 	"github.com/pintuan-go/pintuan/store"
@@ -20,9 +21,10 @@ var shopRefundRefusals = refusals{
 	domain.IDReused:       reused("refundId"),
 	domain.OrderNotFound:  noSuchOrder,
 	domain.WrongStatus:    {Detail: "only a confirmed, shipped or completed order can be refunded; cancel an unpaid or paid one instead"},
-	domain.MoreThanPaid:   {Field: "amount", Detail: "amount is more than what was paid for the order, less its earlier refunds"},
-	domain.MoreThanBought: {Field: "restock", Detail: "restock is more than the order's quantity, less what was restocked before"},
-	domain.TooManyRefunds: {Detail: fmt.Sprintf("the order already has %d refunds, which is the limit", domain.MaxShopRefunds)},
+	domain.MoreThanPaid:   {Field: "amount", Detail: "amount is more than what was paid for the order, or for the line that productId names, less its earlier refunds"},
+	domain.MoreThanBought: {Field: "restock", Detail: "restock is more than the product's quantity in the order, less what was restocked before"},
+	domain.LineNotFound:   {Field: "productId", Detail: "productId must name a line of the order, and restocking a cart of several lines needs it"},
+	domain.TooManyRefunds: {Detail: fmt.Sprintf("the order already has %d refunds, and one for each line of a cart, which is the limit", domain.MaxShopRefunds)},
 }
 
 var reportRefusals = refusals{
@@ -43,7 +45,7 @@ func (a *API) refundEndpoints() []endpoint {
 		},
 		listEndpoint(endpoint{
 			id: "listRefunds", path: "/v1/refunds", summary: "List refunds, the oldest first",
-			query: []*huma.Param{parameter("status", "Only refunds in this status.", enum(domain.RefundStatuses()...))},
+			query: []*huma.Param{statusesParameter("Only refunds in one of these statuses.", domain.RefundStatuses())},
 		}, a.chooseRefunds),
 	}
 }
@@ -54,15 +56,40 @@ func (a *API) refunds() finder[domain.RefundID, domain.Refund] {
 
 func (a *API) chooseRefunds(_ *http.Request, query url.Values) (pager[domain.Refund], error) {
 	return func(ctx context.Context, paging store.Paging) (store.Page[domain.Refund], error) {
-		return a.config.Store.Refunds(ctx, statusOf[domain.RefundStatus](query), paging)
+		return a.config.Store.Refunds(ctx, statusesOf[domain.RefundStatus](query), paging)
 	}, nil
 }
 
-func (a *API) shopRefund() command[domain.RefundOrder, domain.OrderID] {
-	refund := orderCommand(a, a.config.Producer.Refund, func(c *domain.RefundOrder) (*domain.OrderID, *domain.ActivityID, *domain.CommandID) {
+// shopRefundBody tells a forgotten amount from 0, which restocks and sends no money back.
+type shopRefundBody struct {
+	domain.RefundOrder
+	Amount *domain.Money `json:"amount"`
+}
+
+// Validate wants an amount too.
+func (b shopRefundBody) Validate() error {
+	if b.Amount == nil {
+		return &domain.InvalidError{Field: "amount", Cause: "is required, and may be 0 only with a restock"}
+	}
+	return b.command().Validate()
+}
+
+func (b shopRefundBody) command() domain.RefundOrder {
+	b.RefundOrder.Amount = *b.Amount
+	return b.RefundOrder
+}
+
+func (a *API) shopRefund() command[shopRefundBody, domain.OrderID] {
+	send := func(ctx context.Context, body shopRefundBody) (producer.Ticket, error) {
+		if err := body.Validate(); err != nil {
+			return producer.Ticket{}, broker.NotQueued(err)
+		}
+		return a.config.Producer.Refund(ctx, body.command())
+	}
+	refund := orderCommand(a, send, func(c *shopRefundBody) (*domain.OrderID, *domain.ActivityID, *domain.CommandID) {
 		return &c.OrderID, &c.ActivityID, nil
 	}, shopRefundRefusals)
-	refund.queued = func(c domain.RefundOrder) Queued { return Queued{OrderID: c.OrderID, RefundID: c.RefundID} }
+	refund.queued = func(c shopRefundBody) Queued { return Queued{OrderID: c.OrderID, RefundID: c.RefundID} }
 	refund.applied = withRefund
 	return refund
 }

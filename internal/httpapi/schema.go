@@ -82,8 +82,10 @@ func requestSchema(schemas huma.Registry, body reflect.Type, optional []string) 
 	for name, field := range schema.Properties {
 		field.Nullable = field.Type != "" && !slices.Contains(schema.Required, name)
 		switch {
-		case strings.HasSuffix(name, "Id"), name == "channel", name == "trackingNumber":
-			schema.Properties[name] = &huma.Schema{OneOf: []*huma.Schema{field, {Type: huma.TypeInteger}}}
+		case strings.HasSuffix(name, "Id"), name == "channel", name == "carrier", name == "trackingNumber":
+			schema.Properties[name] = orInteger(field)
+		case strings.HasSuffix(name, "Ids"):
+			field.Items = orInteger(field.Items)
 		case field.Items != nil && field.Items.Ref != "":
 			field.Items = requestSchema(schemas, schemas.TypeFromRef(field.Items.Ref), nil)
 		case field.Enum != nil && field.Nullable:
@@ -91,4 +93,8 @@ func requestSchema(schemas huma.Registry, body reflect.Type, optional []string) 
 		}
 	}
 	return schema
+}
+
+func orInteger(id *huma.Schema) *huma.Schema {
+	return &huma.Schema{OneOf: []*huma.Schema{id, {Type: huma.TypeInteger}}}
 }

@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"net/http"
-	"net/url"
 	"reflect"
 
 	"github.com/pintuan-go/pintuan/domain"
@@ -42,7 +41,7 @@ func (a *API) taskEndpoints() []endpoint {
 		summary: "Keep a waiting task from firing", answer: reflect.TypeFor[DeletedTask](),
 	}, listEndpoint(
 		endpoint{id: "listTasks", path: "/v1/tasks", summary: "List the waiting tasks, the soonest first"},
-		func(*http.Request, url.Values) (pager[domain.Task], error) { return a.config.Store.WaitingTasks, nil },
+		unfiltered(a.config.Store.WaitingTasks),
 	)}
 }
 

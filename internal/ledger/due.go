@@ -122,7 +122,8 @@ func (s session) skippingParked() (func(query *gorm.DB, idColumn string) *gorm.D
 		if len(some) == 0 {
 			return query
 		}
-		return query.Where(idColumn+" NOT IN (?)", s.awaitingPayment().Select(idColumn))
+		// A solo order has no group, and one NULL would make NOT IN match nothing.
+		return query.Where(idColumn+" NOT IN (?)", s.awaitingPayment().Where(idColumn+" IS NOT NULL").Select(idColumn))
 	}, err
 }
 

@@ -95,15 +95,18 @@ func TestEveryOptionalColumnComesBack(t *testing.T) {
 		line := func(text string) domain.Command { return s.Parse(text)[0].Command }
 		for _, command := range []domain.Command{
 			line("stock delta=9"),
-			line("activity items=tea:100:9:0 payGrace=24h formAtDeadlineIfPaid=1 shipTimeout=8760h receiveTimeout=8760h reminders=ship:1s"),
+			line("activity items=tea:100:9:0::100:1@50 payGrace=24h formAtDeadlineIfPaid=1 shipTimeout=8760h receiveTimeout=8760h reminders=ship:1s"),
 			domain.PutCoupon{CouponID: coupon, AmountOff: domain.MaxPrice, Total: new(domain.MaxStock), PerUserLimit: domain.MaxStock},
-			line("coupon total=0"),
+			line(`coupon total=0 minSpend=1 activityIds=["sale"] startsAt=T+1s endsAt=T+2s`),
+			line("cart orderId=cart lines=tea:1 solo=true shopDiscount=999"),
+			line("refund orderId=cart productId=tea amount=0 restock=1"),
+			line("place orderId=tiered quantity=2"), line("pay orderId=tiered"), line("form groupId=tiered"),
 			place("zero", new(domain.Money(0)), 0), place("absent", nil, domain.MaxPrice), place("refused", new(domain.MaxPayment), 0),
 			domain.Pay{PaymentID: "p", OrderID: "absent", ActivityID: "sale", Amount: domain.MaxPrice, Channel: channel, PaidAt: 253402300799999},
 			line("expire asOf=T+1h"),
 			domain.RefundOrder{RefundID: "r", OrderID: "absent", ActivityID: "sale", Amount: 1, Reason: domain.Reason(strings.Repeat(long, 4)), Restock: 1},
 			domain.UpdateRefund{RefundID: "r", ActivityID: "sale", CommandID: "c", Status: domain.RefundFailed, Note: strings.Repeat(long, 16)},
-			domain.Ship{OrderID: "absent", ActivityID: "sale", CommandID: "c", TrackingNumber: domain.TrackingNumber(long)},
+			domain.Ship{OrderID: "absent", ActivityID: "sale", CommandID: "c", TrackingNumber: domain.TrackingNumber(long), Carrier: domain.Carrier(long)},
 			line("receive orderId=absent"), line("cancel orderId=zero"),
 			domain.PutTask{TaskID: domain.TaskID(long), DueAt: 1, Payload: padded(domain.MaxPayloadBytes)},
 			line("expire activityId= asOf=T+0s"),
@@ -121,6 +124,7 @@ func TestEveryOptionalColumnComesBack(t *testing.T) {
 			noteSet(set, rows.Coupons)
 			noteSet(set, rows.Tasks)
 		}
+		delete(set, "Order.Group") // Only a list sets it.
 		for field, wasSet := range set {
 			if !wasSet {
 				s.Errorf("%s was never set", field)

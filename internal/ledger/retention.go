@@ -34,7 +34,7 @@ func (l *Ledger) purgeRefusals(ctx context.Context, before domain.Time, pause sq
 		if err := pause(0); err != nil {
 			return err
 		}
-		return tables.OldestOrders.Merge(reading.Session, tables.Orders, sqldb.Period{To: before}, queries, func(orders []*domain.Order) error {
+		return tables.OldestOrders.Merge(reading.Session, tables.Orders.Without("metadata", "details"), sqldb.Period{To: before}, queries, func(orders []*domain.Order) error {
 			// A rejected order changes only when a payment arrives for it.
 			orders = slices.DeleteFunc(orders, func(order *domain.Order) bool { return order.Version > 1 })
 			if len(orders) == 0 {

@@ -2,10 +2,12 @@ package recovery
 
 import (
 	"cmp"
+	"fmt"
 	"hash/maphash"
 	"unique"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 )
 
 // moment is when something was decided. One transaction can hold an expiry and commands on both sides of it.
@@ -59,12 +61,48 @@ type announced struct {
 
 // orderNote is an accepted order, as its latest event showed it.
 type orderNote struct {
-	state                 unique.Handle[orderState]
-	group                 domain.GroupID
-	version               int64
-	amount, price         domain.Money
-	closedAt, restockedAt domain.Time
-	restocked             domain.Units
+	state         unique.Handle[orderState]
+	group         domain.GroupID
+	version       int64
+	amount, price domain.Money
+	closedAt      domain.Time
+	// extra is nil for most orders.
+	extra *orderExtra
+}
+
+// orderExtra is what only carts and restocked orders have.
+type orderExtra struct {
+	// prices has the unit price of each line.
+	prices   []domain.Money
+	restocks []restock
+}
+
+// restock has no product if its order has only one.
+type restock struct {
+	refund  domain.RefundID
+	product domain.ProductID
+	units   domain.Units
+	at      domain.Time
+}
+
+func (n *orderNote) extend() *orderExtra {
+	n.extra = cmp.Or(n.extra, new(orderExtra))
+	return n.extra
+}
+
+func (n *orderNote) restocks() []restock {
+	if n.extra == nil {
+		return nil
+	}
+	return n.extra.restocks
+}
+
+// priceOf is the unit price of the line at an index.
+func (n *orderNote) priceOf(line int) domain.Money {
+	if n.extra != nil && line < len(n.extra.prices) {
+		return n.extra.prices[line]
+	}
+	return n.price
 }
 
 // orderState is the part of a note that many orders share.
@@ -101,6 +139,8 @@ func (a *announced) add(event *domain.Event) {
 		a.addRefund(event.Refund)
 	case event.Group != nil && event.Group.Reason == domain.FailedByOperator:
 		a.noteDecided(a.about(domain.KindFailGroup, string(event.Group.GroupID)), moment{event.Time, controlTurn})
+	case event.Group != nil && event.Group.Reason == domain.FormedOnRequest:
+		a.noteDecided(a.about(domain.KindFormGroup, string(event.Group.GroupID)), moment{event.Time, controlTurn})
 	case event.Refusal != nil && event.Refusal.Reason != domain.IDReused:
 		a.noteDecided(a.exactly(event.Refusal.OutcomeKey), moment{event.Time, afterExpiryTurn})
 	}
@@ -118,7 +158,8 @@ func deadlineOf(event *domain.Event) domain.Time {
 		return order.ShipBy
 	case kind == domain.EventOrderCompleted && event.Time >= order.ReceiveBy:
 		return order.ReceiveBy
-	case kind == domain.EventGroupFailed && group.Reason == domain.DeadlinePassed, kind == domain.EventGroupFormed && len(group.Members) < group.Size:
+	case kind == domain.EventGroupFailed && group.Reason == domain.DeadlinePassed,
+		kind == domain.EventGroupFormed && group.Reason == "" && len(group.Members) < group.Size:
 		return group.EndsAt
 	}
 	return 0
@@ -132,6 +173,8 @@ func (a *announced) addOrder(event *domain.Event) {
 		a.noteDecided(a.about(domain.KindCancel, id), now)
 	case event.Type == domain.EventOrderShipped:
 		a.noteDecided(a.about(domain.KindShip, id), now)
+	case event.Type == domain.EventOrderTracking:
+		a.noteDecided(a.correctionTo(order.OrderID, order.TrackingNumber), now)
 	case event.Type == domain.EventOrderCompleted:
 		a.noteDecided(a.about(domain.KindReceive, id), now)
 	}
@@ -146,6 +189,9 @@ func (a *announced) addOrder(event *domain.Event) {
 	if note := a.orders[order.OrderID]; order.Version > note.version {
 		note.state = unique.Make(orderState{order.Status, order.Reason, order.Discount})
 		note.group, note.version, note.amount, note.price, note.closedAt = order.GroupID, order.Version, order.Amount, order.Price, order.ClosedAt
+		if len(order.Lines) > 1 {
+			note.extend().prices = sqldb.Map(order.Lines, func(line domain.OrderLine) domain.Money { return line.Price })
+		}
 		a.orders[order.OrderID] = note
 	}
 }
@@ -167,7 +213,7 @@ func (a *announced) addRefund(refund *domain.Refund) {
 	}
 	if !seen && refund.Restock > 0 {
 		note := a.orders[refund.OrderID]
-		note.restocked, note.restockedAt = note.restocked+refund.Restock, cmp.Or(note.restockedAt, refund.CreatedAt)
+		note.extend().restocks = append(note.restocks(), restock{refund.RefundID, refund.ProductID, refund.Restock, refund.CreatedAt})
 		a.orders[refund.OrderID] = note
 	}
 }
@@ -192,6 +238,10 @@ func (a *announced) updateTo(id domain.RefundID, status domain.RefundStatus) fin
 	return a.about(domain.KindUpdateRefund, string(status)+" "+string(id))
 }
 
+func (a *announced) correctionTo(id domain.OrderID, number domain.TrackingNumber) fingerprint {
+	return a.exactly(domain.OutcomeKey{Kind: domain.KindCorrectTracking, Subject: string(id) + "\x00" + string(number)})
+}
+
 // momentOf returns when a command was first decided, if an event tells. latest is the moment of the records before it in its partition.
 func (a *announced) momentOf(command domain.OnceCommand, latest moment) (when moment, known bool) {
 	key := domain.KeyOf(command)
@@ -206,6 +256,9 @@ func (a *announced) momentOf(command domain.OnceCommand, latest moment) (when mo
 	case domain.UpdateRefund:
 		// A refund can come to one status twice, and only the first time is kept.
 		when, known = a.decided[a.updateTo(c.RefundID, c.Status)]
+		return when, known && when.at >= latest.at
+	case domain.CorrectTracking:
+		when, known = a.decided[a.correctionTo(c.OrderID, c.TrackingNumber)]
 		return when, known && when.at >= latest.at
 	}
 	when, known = a.decided[a.about(key.Kind, key.Subject)]
@@ -225,6 +278,8 @@ func (a *announced) factOf(event *domain.Event) fingerprint {
 	switch {
 	case event.Type == domain.EventOrderRejected:
 		told.subject = string(event.Order.OrderID)
+	case event.Type == domain.EventOrderTracking:
+		told.subject = fmt.Sprintf("%q %q %q", event.Order.OrderID, event.Order.TrackingNumber, event.Order.Carrier)
 	case event.Order != nil:
 		told.subject, told.outcome = string(event.Order.OrderID), outcomeOfOrder(event.Order)
 	case event.Refund != nil:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/engine"
 	"github.com/pintuan-go/pintuan/internal/ledger"
 )
 
@@ -32,7 +33,8 @@ type saleDemand struct{ first, last domain.Time }
 
 type itemDemand struct {
 	usage
-	prices map[domain.Money]bool
+	// prices and soloPrices are the unit prices of the accepted orders in groups, and of the solo ones.
+	prices, soloPrices []domain.Money
 }
 
 type couponDemand struct {
@@ -77,7 +79,10 @@ func (r *run) measureDemand(ctx context.Context) (*demand, error) {
 }
 
 func (d *demand) addPlace(place domain.Place, key fingerprint, from *entry, note orderNote) {
-	sale, item := entryIn(d.activities, place.ActivityID), entryIn(d.items, itemKey{place.ActivityID, place.ProductID})
+	sale, order := entryIn(d.activities, place.ActivityID), new(engine.OrderOf(place))
+	for line := range order.AllLines() {
+		entryIn(d.items, itemKey{place.ActivityID, line.ProductID})
+	}
 	if place.CouponID != "" {
 		entryIn(d.coupons, place.CouponID)
 	}
@@ -87,22 +92,32 @@ func (d *demand) addPlace(place domain.Place, key fingerprint, from *entry, note
 	}
 	queuedAt := min(from.record.Time, from.when.at)
 	sale.first, sale.last = min(cmp.Or(sale.first, queuedAt), queuedAt), max(sale.last, queuedAt)
-	if item.prices == nil {
-		item.prices = map[domain.Money]bool{}
+	for i, line := range slices.Collect(order.AllLines()) {
+		d.items[itemKey{place.ActivityID, line.ProductID}].notePrice(note.priceOf(i), place.Solo)
+		d.countUnits(order, line.ProductID, from.when.at, line.Quantity)
 	}
-	item.prices[note.price] = true
 	if coupon := d.coupons[place.CouponID]; coupon != nil {
 		coupon.discount = max(coupon.discount, note.state.Value().discount)
 	}
-	d.count(place, from.when.at, place.Quantity, 1)
-	d.countReturns(&domain.Order{Place: place}, note)
+	d.countCoupon(order, from.when.at, 1)
+	d.countReturns(order, note)
+}
+
+func (i *itemDemand) notePrice(price domain.Money, solo bool) {
+	prices := &i.prices
+	if solo {
+		prices = &i.soloPrices
+	}
+	if at, known := slices.BinarySearch(*prices, price); !known {
+		*prices = slices.Insert(*prices, at, price)
+	}
 }
 
 // countEarlierOrders counts what the orders that the database has gave back during the gap.
 func (r *run) countEarlierOrders(ctx context.Context, d *demand) error {
 	var returning []domain.OrderID
 	for id, note := range r.announced.orders {
-		if note.closedAt != 0 || note.restocked > 0 {
+		if note.closedAt != 0 || len(note.restocks()) > 0 {
 			returning = append(returning, id)
 		}
 	}
@@ -122,25 +137,31 @@ func (r *run) countEarlierOrders(ctx context.Context, d *demand) error {
 
 // countReturns takes the order as it is before the replay.
 func (d *demand) countReturns(order *domain.Order, note orderNote) {
-	restocked := note.restocked
-	for _, refund := range order.Refunds {
-		if note.restockedAt != 0 && refund.CreatedAt >= note.restockedAt {
-			restocked -= refund.Restock
+	restocked := map[domain.ProductID]domain.Units{}
+	for _, next := range note.restocks() {
+		if !slices.ContainsFunc(order.Refunds, func(stored domain.Refund) bool { return stored.RefundID == next.refund }) {
+			product := cmp.Or(next.product, order.ProductID)
+			restocked[product] += next.units
+			d.countUnits(order, product, next.at, -next.units)
 		}
 	}
-	if restocked = max(restocked, 0); restocked > 0 {
-		d.count(order.Place, note.restockedAt, -restocked, 0)
+	if note.closedAt == 0 {
+		return
 	}
-	if note.closedAt != 0 {
-		d.count(order.Place, note.closedAt, restocked-order.Kept(), -1)
+	for line := range order.AllLines() {
+		d.countUnits(order, line.ProductID, note.closedAt, restocked[line.ProductID]-line.Kept())
 	}
+	d.countCoupon(order, note.closedAt, -1)
 }
 
-func (d *demand) count(place domain.Place, at domain.Time, units, coupons domain.Units) {
+func (d *demand) countUnits(order *domain.Order, product domain.ProductID, at domain.Time, units domain.Units) {
 	d.last = max(d.last, at)
-	entryIn(d.stock, place.ProductID).add(place.ActivityID, at, units)
-	entryIn(d.items, itemKey{place.ActivityID, place.ProductID}).add(place.ActivityID, at, units)
-	if place.CouponID != "" {
-		entryIn(d.coupons, place.CouponID).add(place.ActivityID, at, coupons)
+	entryIn(d.stock, product).add(order.ActivityID, at, units)
+	entryIn(d.items, itemKey{order.ActivityID, product}).add(order.ActivityID, at, units)
+}
+
+func (d *demand) countCoupon(order *domain.Order, at domain.Time, count domain.Units) {
+	if order.CouponID != "" {
+		entryIn(d.coupons, order.CouponID).add(order.ActivityID, at, count)
 	}
 }

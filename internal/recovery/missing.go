@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -147,26 +146,35 @@ func (in *inventory) checkActivity(ctx context.Context, id domain.ActivityID, sa
 }
 
 func (in *inventory) checkItem(ctx context.Context, key itemKey, item *itemDemand) {
-	if len(item.prices) == 0 && len(item.changes) > 0 {
+	if len(item.prices)+len(item.soloPrices) == 0 && len(item.changes) > 0 {
 		return // Its orders only gave units back.
 	}
 	missing, sold := Missing{ActivityID: key.activity, ProductID: key.product}, ""
 	if len(item.prices) > 0 {
-		sold = "; it was sold at " + strings.Trim(fmt.Sprint(slices.Sorted(maps.Keys(item.prices))), "[]")
+		sold = "; it was sold at " + spell(item.prices)
 	}
 	offer := in.offer(ctx, key)
 	switch {
 	case offer == nil:
 		in.add(missing, "is not on offer%s", sold)
 		return
-	case sold != "" && !item.prices[*offer.Price] && (offer.LeaderPrice == nil || !item.prices[*offer.LeaderPrice]):
+	case sold != "" && !among(item.prices, offer.Price) && !among(item.prices, offer.LeaderPrice):
 		in.add(missing, "is priced at %d%s", *offer.Price, sold)
+	}
+	if len(item.soloPrices) > 0 && !among(item.soloPrices, offer.SoloPrice) {
+		in.add(missing, "needs its solo price; it was sold alone at %s", spell(item.soloPrices))
 	}
 	// What remains is the quota's only if it is less than the stock.
 	if missing.Units = item.needed() - offer.Remaining; missing.Units > 0 && offer.Remaining < in.available(ctx, key.product) {
 		in.add(missing, "needs at least %d more in its quota", missing.Units)
 	}
 }
+
+func among(prices []domain.Money, price *domain.Money) bool {
+	return price != nil && slices.Contains(prices, *price)
+}
+
+func spell(prices []domain.Money) string { return strings.Trim(fmt.Sprint(prices), "[]") }
 
 func (in *inventory) offer(ctx context.Context, key itemKey) *domain.ItemView {
 	if activity, err := in.db.Activity(ctx, key.activity); in.exists(err) {

@@ -24,6 +24,8 @@ func describeResult(result domain.Result) string {
 func describeEvent(event domain.Event) string {
 	name := strings.TrimPrefix(string(event.Type), "pintuan.")
 	switch {
+	case event.Type == domain.EventOrderPlaced && event.Order.Solo:
+		return words(name, event.Order.OrderID, "alone owes", event.Order.Amount, "by", relative(event.Order.PayBy))
 	case event.Type == domain.EventOrderPlaced:
 		order := event.Order
 		return words(name, order.OrderID, "in group", order.GroupID, "owes", order.Amount, "by", relative(order.PayBy))

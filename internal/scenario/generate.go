@@ -24,7 +24,7 @@ type author struct {
 func drawSale(t *rapid.T) []string {
 	a := &author{t: t, draft: NewSale(InMemory)}
 	a.rows = &a.draft.Backend.(*memory).tables
-	setUp := "batch stock delta=24; stock productId=cup delta=5; coupon total=3 perUserLimit=1; coupon couponId=free amountOff=500 total=8; "
+	setUp := "batch stock delta=24; stock productId=cup delta=7; coupon total=3 perUserLimit=1; coupon couponId=free amountOff=500 total=8; "
 	script := []string{a.play(setUp + a.edit("sale") + "; " + a.edit("other"))}
 	for range 18 {
 		if a.below(3) == 2 {
@@ -54,6 +54,7 @@ func (a *author) placements() []func() string {
 func (a *author) followUps() []func() string {
 	return []func() string{
 		a.pay, a.pay, a.pay, a.pay, a.pay, a.pay, a.expire, a.expire, a.expire, a.cancel, a.ship, a.ship, a.receive, a.refund, a.refund, a.report, a.fail,
+		a.form, a.track,
 	}
 }
 
@@ -113,11 +114,18 @@ func (a *author) place() string {
 		member := a.order(domain.OrderUnpaid, domain.OrderPaid)
 		seat = fmt.Sprint("activityId=", member.ActivityID, " groupId=", member.GroupID)
 	}
+	if a.below(8) == 7 {
+		seat = "solo=true activityId=" + a.oneOf("sale", "other")
+	}
+	goods := "place productId=" + a.oneOf("tea", "tea", "cup") + a.rarely("quantity=2", "quantity=3") + a.rarely("productId=new")
+	if a.below(4) == 3 {
+		goods = "cart lines=" + a.oneOf("tea:1,cup:1", "cup:1,tea:2", "tea:1", "tea:1,new:1")
+	}
 	a.placed++
-	return words("place", fmt.Sprint("orderId=o", a.placed), seat, "userId="+a.oneOf("ann", "bo", "cy", "di", "ed", "flo"),
-		"productId="+a.oneOf("tea", "tea", "cup"), a.oneOf("", "", "couponId=off", "couponId=free"), a.rarely("quantity=2", "quantity=3"),
+	return words(goods, fmt.Sprint("orderId=o", a.placed), seat, "userId="+a.oneOf("ann", "bo", "cy", "di", "ed", "flo"),
+		a.oneOf("", "", "couponId=off", "couponId=free"), a.rarely("shopDiscount=7", "shopDiscount=85", "shopDiscount=999"),
 		a.rarely("shippingFee=8", "expectedAmount=100", "expectedAmount=0"), a.rarely(`metadata={"来源":1}`, "couponId=none"),
-		a.rarely("orderId=o1", "productId=new", "queuedAt=T-1s", "queuedAt=T+0s", "activityId=missing"))
+		a.rarely("orderId=o1", "queuedAt=T-1s", "queuedAt=T+0s", "activityId=missing"))
 }
 
 func (a *author) pay() string {
@@ -131,7 +139,11 @@ func (a *author) cancel() string {
 }
 
 func (a *author) ship() string {
-	return "ship" + a.about(a.order(domain.OrderConfirmed)) + a.guards() + a.oneOf("", " trackingNumber=SF1")
+	return "ship" + a.about(a.order(domain.OrderConfirmed)) + a.guards() + a.oneOf("", " trackingNumber=SF1", " trackingNumber=SF1 carrier=SF")
+}
+
+func (a *author) track() string {
+	return "track" + a.about(a.order(domain.OrderShipped, domain.OrderCompleted)) + a.guards() + a.oneOf(" trackingNumber=SF1", " trackingNumber=YT2 carrier=YT")
 }
 
 func (a *author) receive() string {
@@ -140,7 +152,8 @@ func (a *author) receive() string {
 
 func (a *author) refund() string {
 	return "refund" + a.about(a.order(domain.OrderConfirmed, domain.OrderShipped, domain.OrderCompleted)) +
-		" amount=" + a.oneOf("10", "30", "70", "100") + " restock=" + a.oneOf("0", "0", "1", "2") + a.rarely("refundId=r")
+		" amount=" + a.oneOf("10", "30", "70", "100") + " restock=" + a.oneOf("0", "0", "1", "2") + a.rarely("refundId=r") +
+		a.oneOf("", "", " productId=tea", " productId=cup") + a.rarely("amount=0 restock=1")
 }
 
 func (a *author) report() string {
@@ -155,6 +168,8 @@ func (a *author) fail() string {
 	order := a.order(domain.OrderPaid)
 	return fmt.Sprint("fail groupId=", order.OrderID, " activityId=", order.ActivityID, a.rarely("commandId=c1"))
 }
+
+func (a *author) form() string { return "form" + strings.TrimPrefix(a.fail(), "fail") }
 
 func (a *author) expire() string {
 	return "expire activityId=" + a.oneOf("sale", "sale", "sale", "other", "") + a.rarely("asOf=T+10m", "asOf=T+99h", "activityId=missing")
@@ -173,7 +188,8 @@ func (a *author) setUp() string {
 		"stock productId="+a.oneOf("tea", "cup", "new")+" delta="+a.oneOf("1", "3", "-2")+a.rarely("adjustmentId=adjust1"),
 		a.edit(a.oneOf("sale", "other")),
 		"pause activityId="+a.oneOf("sale", "other", "missing")+" paused="+a.oneOf("true", "false", "false"),
-		words("coupon", "total="+a.oneOf("0", "2", "6"), "perUserLimit="+a.oneOf("0", "1", "2"), "amountOff="+a.oneOf("30", "100")),
+		words("coupon", "total="+a.oneOf("0", "2", "6"), "perUserLimit="+a.oneOf("0", "1", "2"), "amountOff="+a.oneOf("30", "100"),
+			a.oneOf("", "minSpend=150", `activityIds=["sale"]`, "startsAt=T+5m endsAt=T+30m")),
 	)
 }
 
@@ -181,7 +197,8 @@ func (a *author) edit(id string) string {
 	return words("activity activityId="+id, "groupSize="+a.oneOf("2", "2", "3"),
 		"groupTtl="+a.oneOf("10m", "20m"), "payTimeout="+a.oneOf("5m", "10m"), a.rarely("endsAt=T+15m", "maxQueueTime=1m", "maxQueueTime=5m", "paused=true"),
 		"perUserLimit="+a.oneOf("0", "0", "2", "3"), "perOrderLimit="+a.oneOf("0", "2"),
-		"items="+a.oneOf("tea:100,cup:100", "tea:100:6,cup:0", "tea:0,cup:100:2", "tea:100,new:100", "tea:100::0,cup:100::60"),
+		"items="+a.oneOf("tea:100,cup:100", "tea:100:6,cup:0", "tea:0,cup:100:2", "tea:100,new:100", "tea:100::0,cup:100::60",
+			"tea:100::::130:2@80,cup:100::::0", "tea:100::50:2:120:1@95/2@40,cup:33::::40:2@0"),
 		a.oneOf("", "payGrace=2m"), "formAtDeadlineIfPaid="+a.oneOf("0", "1", "2"), a.oneOf("", "shipTimeout=10m"), a.oneOf("", "receiveTimeout=5m"),
 		a.oneOf("", "reminders=pay:4m,ship:1m,review:1m", "reminders=pay:3m,pay:1m,ship:5m,review:2m"))
 }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -63,7 +64,9 @@ func (l *ledger) noteCommand(command domain.Command) {
 		l.coupons[c.CouponID] = c
 	case domain.RefundOrder:
 		l.givenBack[c.OrderID] += c.Amount
-		l.restocked[c.OrderID] += c.Restock
+		if order := l.live[c.OrderID]; order != nil {
+			l.restocked[lineKey{c.OrderID, cmp.Or(c.ProductID, order.ProductID)}] += c.Restock
+		}
 	case domain.PutTask:
 		l.waiting[c.TaskID] = c
 	case domain.DeleteTask:
@@ -90,6 +93,9 @@ func (l *ledger) checkOutcome(command domain.Command, decided Decisions) error {
 }
 
 func (l *ledger) noteEvent(event domain.Event) error {
+	if event.Type == domain.EventGroupFormed {
+		l.formedWith[event.Group.GroupID] = len(event.Group.Members)
+	}
 	order := event.Order
 	if order == nil {
 		return nil
@@ -106,43 +112,50 @@ func (l *ledger) noteEvent(event domain.Event) error {
 	if event.Type == domain.EventOrderPlaced {
 		return errors.Join(l.checkLimits(order), l.checkPrice(order))
 	}
+	if event.Type == domain.EventOrderConfirmed {
+		l.givenBack[order.OrderID] += l.owedByTiers(order)
+	}
 	return checkStep(event, earlier)
 }
 
 // checkLimits holds a new order to the settings of the moment.
 func (l *ledger) checkLimits(placed *domain.Order) error {
-	var ofUser, ofProduct domain.Units
+	var ofUser, inOrder domain.Units
+	ofProduct := map[domain.ProductID]domain.Units{}
 	for _, order := range l.live {
-		if order.ActivityID == placed.ActivityID && order.UserID == placed.UserID {
-			ofUser += l.units(order)
-		}
-		if order.ActivityID == placed.ActivityID && order.ProductID == placed.ProductID {
-			ofProduct += l.units(order)
+		for product, units := range l.units(order) {
+			if order.ActivityID == placed.ActivityID {
+				ofProduct[product] += units
+			}
+			if order.ActivityID == placed.ActivityID && order.UserID == placed.UserID {
+				ofUser += units
+			}
 		}
 	}
 	settings := l.settings[placed.ActivityID]
 	within := func(units, limit domain.Units) bool { return limit == 0 || units <= limit }
-	for _, item := range settings.Items {
-		if !settings.Paused && item.ProductID == placed.ProductID && (item.Quota == nil || ofProduct <= *item.Quota) &&
-			within(ofUser, settings.PerUserLimit) && within(placed.Quantity, settings.PerOrderLimit) {
-			return nil
-		}
+	fits := !settings.Paused && within(ofUser, settings.PerUserLimit)
+	for product, units := range l.units(placed) {
+		item := itemOf(settings, product)
+		inOrder += units
+		fits = fits && item.Price != nil && (item.Quota == nil || ofProduct[product] <= *item.Quota)
 	}
-	return fmt.Errorf("P2: order %s makes %d units for its user and %d of its product, past a limit", placed.OrderID, ofUser, ofProduct)
+	if !fits || !within(inOrder, settings.PerOrderLimit) {
+		return fmt.Errorf("P2: order %s makes %d units for its user and %v of the products, past a limit", placed.OrderID, ofUser, ofProduct)
+	}
+	return nil
 }
 
 func (l *ledger) checkStock(tables *Tables) error {
 	for id, stocked := range l.stocked {
 		want := domain.Product{ProductID: id, Available: stocked}
 		for _, order := range l.live {
-			if order.ProductID != id {
-				continue
-			}
-			want.Available -= l.units(order)
+			units := l.units(order)[id]
+			want.Available -= units
 			if order.ConfirmedAt != 0 {
-				want.Sold += l.units(order)
+				want.Sold += units
 			} else {
-				want.Held += l.units(order)
+				want.Held += units
 			}
 		}
 		if got := *tables.Products[id]; got != want || got.Available < 0 {
@@ -155,6 +168,9 @@ func (l *ledger) checkStock(tables *Tables) error {
 func (l *ledger) checkSeats(tables *Tables) error {
 	seated := map[domain.GroupID]map[domain.UserID]bool{}
 	for _, order := range l.live {
+		if order.Solo {
+			continue
+		}
 		group := tables.Groups[order.GroupID]
 		if seated[group.GroupID] == nil {
 			seated[group.GroupID] = map[domain.UserID]bool{}

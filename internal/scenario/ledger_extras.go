@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/pintuan-go/pintuan/domain"
@@ -12,23 +13,37 @@ type extras struct {
 	coupons    map[domain.CouponID]domain.PutCoupon
 	unrefunded map[domain.PaymentID]domain.Money
 	refunds    map[domain.RefundID]*domain.Refund
-	// givenBack and restocked add up the shop's own refunds.
+	// givenBack and restocked add up the shop's own refunds, and those that tiers call for.
 	givenBack map[domain.OrderID]domain.Money
-	restocked map[domain.OrderID]domain.Units
-	waiting   map[domain.TaskID]domain.PutTask
-	fired     map[domain.TaskID]bool
+	restocked map[lineKey]domain.Units
+	// terms has the settings that each order was placed under, and formedWith the size of each formed group.
+	terms      map[domain.OrderID]domain.Settings
+	formedWith map[domain.GroupID]int
+	waiting    map[domain.TaskID]domain.PutTask
+	fired      map[domain.TaskID]bool
 }
 
 func newExtras() extras {
 	return extras{
 		coupons: map[domain.CouponID]domain.PutCoupon{}, unrefunded: map[domain.PaymentID]domain.Money{},
 		refunds: map[domain.RefundID]*domain.Refund{}, givenBack: map[domain.OrderID]domain.Money{},
-		restocked: map[domain.OrderID]domain.Units{}, waiting: map[domain.TaskID]domain.PutTask{}, fired: map[domain.TaskID]bool{},
+		terms: map[domain.OrderID]domain.Settings{}, formedWith: map[domain.GroupID]int{},
+		restocked: map[lineKey]domain.Units{}, waiting: map[domain.TaskID]domain.PutTask{}, fired: map[domain.TaskID]bool{},
 	}
 }
 
-func (l *ledger) units(order *domain.Order) domain.Units {
-	return order.Quantity - l.restocked[order.OrderID]
+type lineKey struct {
+	order   domain.OrderID
+	product domain.ProductID
+}
+
+// units is what an order has kept of each product.
+func (l *ledger) units(order *domain.Order) map[domain.ProductID]domain.Units {
+	units := map[domain.ProductID]domain.Units{}
+	for line := range order.AllLines() {
+		units[line.ProductID] = line.Quantity - l.restocked[lineKey{order.OrderID, line.ProductID}]
+	}
+	return units
 }
 
 func (l *ledger) noteRefund(event domain.Event) error {
@@ -47,7 +62,7 @@ func (l *ledger) noteRefund(event domain.Event) error {
 		earlier.Status != refund.Status && refund.Version <= earlier.Version:
 		return fmt.Errorf("P4: %s follows %+v", describeEvent(event), earlier)
 	}
-	if order := l.live[refund.OrderID]; l.unrefunded[refund.PaymentID] < 0 || order != nil && l.units(order) < 0 {
+	if order := l.live[refund.OrderID]; l.unrefunded[refund.PaymentID] < 0 || order != nil && slices.Min(slices.Collect(maps.Values(l.units(order)))) < 0 {
 		return fmt.Errorf("P4: %s gives back more than was paid or bought", describeEvent(event))
 	}
 	return nil
@@ -97,6 +112,7 @@ var steps = map[domain.EventType][]domain.OrderStatus{
 	domain.EventOrderPaid:      {domain.OrderUnpaid},
 	domain.EventOrderConfirmed: {domain.OrderPaid},
 	domain.EventOrderShipped:   {domain.OrderConfirmed},
+	domain.EventOrderTracking:  {domain.OrderShipped, domain.OrderCompleted},
 	domain.EventOrderCompleted: {domain.OrderShipped},
 	domain.EventOrderClosed:    {domain.OrderUnpaid, domain.OrderPaid, domain.OrderConfirmed},
 	domain.EventOrderReminder:  {domain.OrderUnpaid, domain.OrderConfirmed, domain.OrderCompleted},
@@ -109,29 +125,6 @@ func checkStep(event domain.Event, earlier *domain.Order) error {
 	timedOut := event.Order.Reason == domain.PayTimeout || event.Order.Reason == domain.NotShipped
 	if !slices.Contains(steps[event.Type], earlier.Status) || timedOut && event.Time < deadlineOf(earlier) {
 		return fmt.Errorf("P5: %s at %s follows %+v", describeEvent(event), relative(event.Time), earlier)
-	}
-	return nil
-}
-
-// checkPrice works out a new order's amount, and holds it to its coupon's terms.
-func (l *ledger) checkPrice(placed *domain.Order) error {
-	var price domain.Money
-	for _, item := range l.settings[placed.ActivityID].Items {
-		if item.ProductID == placed.ProductID {
-			price = *item.Price
-			if item.LeaderPrice != nil && string(placed.GroupID) == string(placed.OrderID) {
-				price = *item.LeaderPrice
-			}
-		}
-	}
-	coupon, exists := l.coupons[placed.CouponID]
-	want := max(0, price*domain.Money(placed.Quantity)-coupon.AmountOff) + placed.ShippingFee
-	if placed.Amount != want || placed.ExpectedAmount != nil && *placed.ExpectedAmount != want {
-		return fmt.Errorf("P4: order %s should come to %d: %+v", placed.OrderID, want, placed)
-	}
-	held := l.countLive(func(o *domain.Order) bool { return o.CouponID == placed.CouponID && o.UserID == placed.UserID })
-	if placed.CouponID != "" && (!exists || coupon.PerUserLimit > 0 && held > coupon.PerUserLimit) {
-		return fmt.Errorf("P2: order %s gives its user %d of coupon %s", placed.OrderID, held, placed.CouponID)
 	}
 	return nil
 }

@@ -34,14 +34,21 @@ var verbs = map[string]verb{
 	"refund":   {"activityId=sale refundId=refund$n reason=damaged", decode[domain.RefundOrder]},
 	"report":   {"activityId=sale commandId=report$n", decode[domain.UpdateRefund]},
 	"fail":     {"activityId=sale commandId=fail$n", decode[domain.FailGroup]},
+	"form":     {"activityId=sale commandId=form$n", decode[domain.FormGroup]},
+	"track":    {"activityId=sale commandId=track$n", decode[domain.CorrectTracking]},
+	"cart":     {"activityId=sale userId=user-$orderId", decode[domain.Place]},
 	"task":     {"", decode[domain.PutTask]},
 	"untask":   {"", decode[domain.DeleteTask]},
 }
 
 // Parse reads a line such as "place orderId=o1 userId=ann quantity=2". Fields
 // have their JSON names, and queuedAt is when the log took the command. A time is
-// T+15m, from Start. Items are product:price:quota:leaderPrice, of which the last two may
-// be empty or missing, and reminders are kind:offset; both have commas between.
+// T+15m, from Start. A list has commas between its elements:
+//
+//	items      product:price:quota:leaderPrice:leaderUnits:soloPrice:tiers, all but the first two optional
+//	tiers      members@price, with / between, as in 5@900/10@800
+//	lines      product:quantity, in a cart
+//	reminders  kind:offset
 func (s *Sale) Parse(line string) (request engine.Request, err error) {
 	name, given, _ := strings.Cut(line, " ")
 	verb, known := verbs[name]
@@ -93,7 +100,13 @@ func valueOf(key, text string) []byte {
 	}
 	switch {
 	case key == "items" && text != "[]":
-		return listOf(text, func(string) []string { return []string{"productId", "price", "quota", "leaderPrice"} })
+		return listOf(text, func(string) []string {
+			return []string{"productId", "price", "quota", "leaderPrice", "leaderUnits", "soloPrice", "tiers"}
+		})
+	case key == "tiers":
+		return listOf(strings.NewReplacer("/", ",", "@", ":").Replace(text), func(string) []string { return []string{"members", "price"} })
+	case key == "lines" && text != "[]":
+		return listOf(text, func(string) []string { return []string{"productId", "quantity"} })
 	case key == "reminders" && !strings.HasPrefix(text, "["):
 		return listOf(text, reminderKeys)
 	case jsontext.Value(text).IsValid():

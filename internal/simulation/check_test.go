@@ -128,7 +128,7 @@ func (w *world) readRows() rows {
 	must(w.T, export.EachOrder(w.Context(), ledger.Of(db).DB, always, domain.OrderStatuses(), func(o *domain.Order) error { r.orders[o.OrderID] = o; return nil }))
 	must(w.T, export.EachPayment(w.Context(), ledger.Of(db).DB, always, func(p *domain.PaymentView) error { r.payments[p.PaymentID] = p; return nil }))
 	for _, o := range r.orders {
-		if o.Status != domain.OrderRejected && r.groups[o.GroupID] == nil {
+		if o.Status != domain.OrderRejected && !o.Solo && r.groups[o.GroupID] == nil {
 			g, err := db.Group(w.Context(), o.GroupID)
 			must(w.T, err)
 			r.groups[g.GroupID] = g
@@ -210,14 +210,14 @@ func (w *world) compareRows(r rows) {
 		want = append(want, fmt.Sprintln("group", g.id, g.status, g.endsAt, members))
 	}
 	for _, p := range r.payments {
-		var reason domain.Reason
+		refunds := map[domain.Reason]domain.Money{}
 		for _, refund := range p.Refunds {
-			reason += refund.Reason
+			refunds[refund.Reason] += refund.Amount
 		}
-		got = append(got, fmt.Sprintln("payment", p.PaymentID, p.OrderID, p.Amount, reason))
+		got = append(got, fmt.Sprintln("payment", p.PaymentID, p.OrderID, p.Amount, refunds))
 	}
 	for _, p := range w.model.payments {
-		want = append(want, fmt.Sprintln("payment", p.PaymentID, p.OrderID, p.Amount, p.refundedAs))
+		want = append(want, fmt.Sprintln("payment", p.PaymentID, p.OrderID, p.Amount, p.refunds))
 	}
 	w.compare("the rows", want, got)
 }

@@ -77,7 +77,7 @@ func (w *world) sufferDamage() {
 	}
 	victim := pick(w, waiting...)
 	row, spoil, mend := string(victim.OrderID), "UPDATE orders SET metadata = '{' WHERE order_id = ?", "UPDATE orders SET metadata = NULL WHERE order_id = ?"
-	if w.model.needBadRow = []*order{victim}; w.chance(50) {
+	if w.model.needBadRow = []*order{victim}; victim.Solo || w.chance(50) {
 		w.note("damaged order")
 	} else {
 		w.note("damaged group")

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pintuan-go/pintuan/domain"
@@ -22,22 +23,37 @@ func (m *model) place(c domain.Place, queuedAt domain.Time) domain.Reason {
 		m.move(m.add(&order{Place: c}), "rejected", refusal)
 		return refusal
 	}
-	if o.group == nil {
+	m.add(o)
+	o.status, o.payBy = "unpaid", m.now+domain.Time(settings.PayTimeout)
+	if o.group == nil && !c.Solo {
 		endsAt := min(m.now+domain.Time(settings.GroupTTL), max(settings.EndsAt, m.now)+domain.Time(settings.PayTimeout))
 		o.group = &group{id: domain.GroupID(c.OrderID), activity: c.ActivityID, status: "open", endsAt: endsAt}
 		m.groups = append(m.groups, o.group)
 	}
-	o.group.members = append(o.group.members, m.add(o))
-	o.status, o.payBy = "unpaid", min(m.now+domain.Time(settings.PayTimeout), o.group.endsAt)
+	if !c.Solo {
+		o.group.members, o.payBy = append(o.group.members, o), min(o.payBy, o.group.endsAt)
+	}
 	m.announce("order.placed", c.OrderID, "")
 	return ""
+}
+
+// item is empty for a product that is not offered.
+func (m *model) item(o *order, product domain.ProductID) domain.Item {
+	for _, item := range m.activities[o.ActivityID].Items {
+		if item.ProductID == product {
+			return item
+		}
+	}
+	return domain.Item{}
 }
 
 // refusal also finds the order's group and amount.
 func (m *model) refusal(o *order, queuedAt domain.Time) domain.Reason {
 	settings, exists := m.activities[o.ActivityID]
-	offer := slices.IndexFunc(settings.Items, func(item domain.Item) bool { return item.ProductID == o.ProductID })
-	_, bought := m.taken(func(other *order) bool { return other.ActivityID == o.ActivityID && other.UserID == o.UserID })
+	anyItem := func(holds func(domain.Item) bool) bool {
+		return slices.ContainsFunc(linesOf(o.Place), func(line domain.Line) bool { return holds(m.item(o, line.ProductID)) })
+	}
+	_, bought := m.taken("", func(other *order) bool { return other.ActivityID == o.ActivityID && other.UserID == o.UserID })
 	switch {
 	case !exists:
 		return "activity_not_found"
@@ -45,17 +61,19 @@ func (m *model) refusal(o *order, queuedAt domain.Time) domain.Reason {
 		return "activity_not_started"
 	case queuedAt >= settings.EndsAt:
 		return "activity_ended"
-	case offer < 0:
+	case anyItem(func(item domain.Item) bool { return item.Price == nil }):
 		return "product_not_offered"
-	case o.Quantity > settings.PerOrderLimit:
+	case o.Solo && anyItem(func(item domain.Item) bool { return item.SoloPrice == nil }):
+		return "solo_not_offered"
+	case unitsOf(o.Place, "") > settings.PerOrderLimit:
 		return "over_order_limit"
-	case settings.PerUserLimit > 0 && bought+o.Quantity > settings.PerUserLimit:
+	case settings.PerUserLimit > 0 && bought+unitsOf(o.Place, "") > settings.PerUserLimit:
 		return "over_user_limit"
 	}
 	if refusal := m.findSeat(o, settings.GroupSize); refusal != "" {
 		return refusal
 	}
-	return m.findGoods(o, settings.Items[offer])
+	return m.findGoods(o)
 }
 
 func (m *model) findSeat(o *order, size int) domain.Reason {
@@ -77,37 +95,59 @@ func (m *model) findSeat(o *order, size int) domain.Reason {
 	return ""
 }
 
-func (m *model) findGoods(o *order, item domain.Item) domain.Reason {
-	price := *item.Price
-	if o.group == nil && item.LeaderPrice != nil {
-		price = *item.LeaderPrice
+// unitPrices prices a line unit by unit.
+func (m *model) unitPrices(o *order, line domain.Line) (prices []domain.Money) {
+	item, leads := m.item(o, line.ProductID), o.GroupID == "" && !o.Solo
+	for unit := range line.Quantity {
+		switch {
+		case o.Solo:
+			prices = append(prices, *item.SoloPrice)
+		case leads && item.LeaderPrice != nil && (unit == 0 || unit < item.LeaderUnits):
+			prices = append(prices, *item.LeaderPrice)
+		default:
+			prices = append(prices, *item.Price)
+		}
 	}
-	o.amount = price*domain.Money(o.Quantity) + o.ShippingFee
+	return prices
+}
+
+// findGoods needs no lower bound on the amount: the shop's discounts never reach the price of a unit.
+func (m *model) findGoods(o *order) domain.Reason {
+	var goods domain.Money
+	soldOut := false
+	for _, line := range linesOf(o.Place) {
+		for _, price := range m.unitPrices(o, line) {
+			goods += price
+		}
+		_, ofStock := m.taken(line.ProductID, func(*order) bool { return true })
+		_, ofQuota := m.taken(line.ProductID, func(other *order) bool { return other.ActivityID == o.ActivityID })
+		quota := m.item(o, line.ProductID).Quota
+		soldOut = soldOut || ofStock+line.Quantity > m.stock[line.ProductID] || quota != nil && ofQuota+line.Quantity > *quota
+	}
+	o.amount = goods - o.ShopDiscount + o.ShippingFee
 	if o.CouponID != "" {
 		o.amount -= m.coupon.AmountOff
 	}
-	coupons, _ := m.taken(func(other *order) bool { return other.CouponID != "" })
-	ownCoupons, _ := m.taken(func(other *order) bool { return other.CouponID != "" && other.UserID == o.UserID })
-	_, ofStock := m.taken(func(other *order) bool { return other.ProductID == o.ProductID })
-	_, ofQuota := m.taken(func(other *order) bool { return other.ProductID == o.ProductID && other.ActivityID == o.ActivityID })
+	coupons, _ := m.taken("", func(other *order) bool { return other.CouponID != "" })
+	ownCoupons, _ := m.taken("", func(other *order) bool { return other.CouponID != "" && other.UserID == o.UserID })
 	switch {
-	case o.CouponID != "" && (coupons == *m.coupon.Total || m.coupon.PerUserLimit > 0 && ownCoupons == m.coupon.PerUserLimit):
+	case o.CouponID != "" && (coupons == *m.coupon.Total || m.coupon.PerUserLimit > 0 && ownCoupons == m.coupon.PerUserLimit || goods < m.coupon.MinSpend):
 		return "coupon_unavailable"
 	case o.ExpectedAmount != nil && *o.ExpectedAmount != o.amount:
 		return "price_changed"
-	case ofStock+o.Quantity > m.stock[o.ProductID], item.Quota != nil && ofQuota+o.Quantity > *item.Quota:
+	case soldOut:
 		return "sold_out"
 	}
 	return ""
 }
 
 func (m *model) pay(c domain.Pay) {
-	p := &payment{Pay: c}
+	p := &payment{Pay: c, refunds: map[domain.Reason]domain.Money{}}
 	m.payments[c.PaymentID] = p
 	switch o := m.orders[c.OrderID]; {
 	case o == nil:
-		p.refundedAs = "order_not_found"
-		m.announce("refund.review", p.PaymentID, p.refundedAs)
+		p.refunds["order_not_found"] = c.Amount
+		m.announce("refund.review", p.PaymentID, "order_not_found")
 	case o.status == "rejected":
 		m.refund(p, "order_rejected")
 	case o.payment != nil:
@@ -119,14 +159,16 @@ func (m *model) pay(c domain.Pay) {
 	default:
 		o.payment = p
 		m.move(o, "paid", "")
-		if o.group.paid() == m.activities[o.ActivityID].GroupSize {
-			m.form(o.group)
+		if o.Solo {
+			m.move(o, "confirmed", "")
+		} else if o.group.paid() == m.activities[o.ActivityID].GroupSize {
+			m.form(o.group, "")
 		}
 	}
 }
 
 func (m *model) refund(p *payment, reason domain.Reason) {
-	p.refundedAs = reason
+	p.refunds[reason] = p.Amount - p.refunds["tier_price"]
 	m.announce("refund.due", p.PaymentID, reason)
 }
 
@@ -148,7 +190,7 @@ func (m *model) close(o *order, reason domain.Reason) {
 	if o.payment != nil {
 		m.refund(o.payment, reason)
 	}
-	if g := o.group; g.status == "open" {
+	if g := o.group; g != nil && g.status == "open" {
 		if g.members = slices.DeleteFunc(g.members, func(member *order) bool { return member == o }); len(g.members) == 0 {
 			m.fail(g, "no_members_left")
 		}
@@ -159,12 +201,54 @@ func (g *group) paid() int {
 	return len(slices.DeleteFunc(slices.Clone(g.members), func(member *order) bool { return member.payment == nil }))
 }
 
-func (m *model) form(g *group) {
+// form first closes the unpaid members. Its reason is empty unless it was asked for.
+func (m *model) form(g *group, reason domain.Reason) {
+	for _, member := range slices.Clone(g.members) {
+		if member.payment == nil {
+			m.close(member, cmp.Or(reason, "pay_timeout"))
+		}
+	}
 	g.status = "formed"
-	m.announce("group.formed", g.id, "")
+	m.announce("group.formed", g.id, reason)
 	for _, member := range g.members {
 		m.move(member, "confirmed", "")
+		if owed := m.owedByTiers(member); owed > 0 {
+			member.payment.refunds["tier_price"] = owed
+			m.announce("refund.due", member.payment.PaymentID, "tier_price")
+		}
 	}
+}
+
+// owedByTiers needs no cap: the shop's tiers and discounts together never reach the price of a unit.
+func (m *model) owedByTiers(o *order) (owed domain.Money) {
+	for _, line := range linesOf(o.Place) {
+		for _, paid := range m.unitPrices(o, line) {
+			best := paid
+			for _, tier := range m.item(o, line.ProductID).Tiers {
+				if tier.Members <= len(o.group.members) {
+					best = min(best, *tier.Price)
+				}
+			}
+			owed += paid - best
+		}
+	}
+	return owed
+}
+
+func (m *model) formNow(c domain.FormGroup) (refusal domain.Reason) {
+	switch at := slices.IndexFunc(m.groups, func(g *group) bool { return g.id == c.GroupID && g.activity == c.ActivityID }); {
+	case at < 0:
+		refusal = "group_not_found"
+	case m.groups[at].status != "open":
+		refusal = "group_closed"
+	case m.groups[at].paid() == 0:
+		refusal = "no_paid_member"
+	default:
+		m.form(m.groups[at], "formed_on_request")
+		return ""
+	}
+	m.announce("command.refused", c.GroupID, refusal)
+	return refusal
 }
 
 func (m *model) fail(g *group, reason domain.Reason) {
@@ -200,10 +284,5 @@ func (m *model) endGroup(g *group) {
 		m.fail(g, "deadline_passed")
 		return
 	}
-	for _, member := range slices.Clone(g.members) {
-		if member.payment == nil {
-			m.close(member, "pay_timeout")
-		}
-	}
-	m.form(g)
+	m.form(g, "")
 }

@@ -57,6 +57,24 @@ type order struct {
 	payment *payment
 }
 
+// linesOf is a request's cart, or its one product.
+func linesOf(c domain.Place) []domain.Line {
+	if c.Lines != nil {
+		return c.Lines
+	}
+	return []domain.Line{{ProductID: c.ProductID, Quantity: c.Quantity}}
+}
+
+// unitsOf counts a request's units of a product, or of all if that is empty.
+func unitsOf(c domain.Place, product domain.ProductID) (units domain.Units) {
+	for _, line := range linesOf(c) {
+		if product == "" || line.ProductID == product {
+			units += line.Quantity
+		}
+	}
+	return units
+}
+
 type group struct {
 	id       domain.GroupID
 	activity domain.ActivityID
@@ -67,8 +85,8 @@ type group struct {
 
 type payment struct {
 	domain.Pay
-	// refundedAs is empty while the payment backs its order.
-	refundedAs domain.Reason
+	// refunds has the amount of each reason.
+	refunds map[domain.Reason]domain.Money
 }
 
 func newModel() *model {
@@ -86,11 +104,11 @@ func (m *model) ordersWhere(holds func(*order) bool) []*order {
 	return slices.DeleteFunc(slices.Clone(m.sequence), func(o *order) bool { return !holds(o) })
 }
 
-// taken counts the live orders that match, and their units.
-func (m *model) taken(matches func(*order) bool) (orders, units domain.Units) {
+// taken counts the live orders that match, and their units of a product, or of all if that is empty.
+func (m *model) taken(product domain.ProductID, matches func(*order) bool) (orders, units domain.Units) {
 	for _, o := range m.sequence {
 		if o.live() && matches(o) {
-			orders, units = orders+1, units+o.Quantity
+			orders, units = orders+1, units+unitsOf(o.Place, product)
 		}
 	}
 	return orders, units
@@ -160,6 +178,8 @@ func (m *model) decide(command domain.Command, queuedAt, now domain.Time) {
 		m.settle(c)
 	case domain.Cancel:
 		m.once(string(c.CommandID), c.OrderID, c, func() domain.Reason { return m.cancel(c) })
+	case domain.FormGroup:
+		m.once(string(c.CommandID), domain.OrderID(c.GroupID), c, func() domain.Reason { return m.formNow(c) })
 	case domain.Expire:
 		for m.expireFirst(c.ActivityID, c.AsOf) {
 		}

@@ -180,7 +180,11 @@ func (w *world) blocked() []*call {
 // release lets one call return, unless its process crashes just before or after the call's effect.
 func (w *world) release(c *call) {
 	w.record("%d %s", c.process.index, c.kind)
-	if c.crashBefore != "" && w.fault(8, c.crashBefore) || w.fault(1, "crash elsewhere") {
+	percent := 8
+	if c.kind == "ack" {
+		percent = 30 // Few wake-ups get this far during a storm.
+	}
+	if c.crashBefore != "" && w.fault(percent, c.crashBefore) || w.fault(1, "crash elsewhere") {
 		c.process.crash()
 		return
 	}

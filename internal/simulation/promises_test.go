@@ -4,10 +4,17 @@ import "github.com/pintuan-go/pintuan/domain"
 
 // The checks in this file read the rows and the sale's terms, and none of the model's decisions.
 
-func (r rows) taken(matches func(*domain.Order) bool) (orders, units domain.Units) {
+// taken counts the confirmed orders that match, and their units of a product, or of all if that is empty.
+func (r rows) taken(product domain.ProductID, matches func(*domain.Order) bool) (orders, units domain.Units) {
 	for _, o := range r.orders {
-		if o.Status == domain.OrderConfirmed && matches(o) {
-			orders, units = orders+1, units+o.Quantity
+		if o.Status != domain.OrderConfirmed || !matches(o) {
+			continue
+		}
+		orders++
+		for line := range o.AllLines() {
+			if product == "" || line.ProductID == product {
+				units += line.Quantity
+			}
 		}
 	}
 	return orders, units
@@ -19,19 +26,25 @@ func (w *world) checkLimits(r rows) {
 	for id, stock := range terms.stock {
 		product, err := db.Product(w.Context(), id)
 		must(w.T, err)
-		_, sold := r.taken(func(o *domain.Order) bool { return o.ProductID == id })
+		_, sold := r.taken(id, func(*domain.Order) bool { return true })
 		if sold > stock || *product != (domain.Product{ProductID: id, Available: stock - sold, Sold: sold}) {
 			w.Errorf("P2: %d of %d units are sold, and the row is %+v", sold, stock, *product)
 		}
 	}
 	coupon, err := db.Coupon(w.Context(), terms.coupon.CouponID)
 	must(w.T, err)
-	if used, _ := r.taken(func(o *domain.Order) bool { return o.CouponID != "" }); coupon.Available < 0 || used+coupon.Available != *terms.coupon.Total {
+	if used, _ := r.taken("", func(o *domain.Order) bool { return o.CouponID != "" }); coupon.Available < 0 || used+coupon.Available != *terms.coupon.Total {
 		w.Errorf("P2: of %d coupons, %d are used and %d left", *terms.coupon.Total, used, coupon.Available)
 	}
 	for _, o := range r.orders {
 		if o.Status == domain.OrderConfirmed {
 			w.checkShare(r, o, terms.activities[o.ActivityID])
+		}
+		if o.ConfirmedAt != 0 && o.Solo {
+			w.seen["confirmed solo"]++
+		}
+		if o.ConfirmedAt != 0 && len(o.Lines) > 0 {
+			w.seen["confirmed cart"]++
 		}
 	}
 }
@@ -42,17 +55,15 @@ func (w *world) checkShare(r rows, o *domain.Order, settings domain.Settings) {
 			w.Errorf("P2: %s is one of %d against a %s of %d", o.OrderID, taken, what, limit)
 		}
 	}
-	seats, _ := r.taken(func(other *domain.Order) bool { return other.GroupID == o.GroupID })
+	seats, _ := r.taken("", func(other *domain.Order) bool { return !other.Solo && other.GroupID == o.GroupID })
 	within("group size", seats, domain.Units(settings.GroupSize))
-	_, bought := r.taken(func(other *domain.Order) bool { return other.ActivityID == o.ActivityID && other.UserID == o.UserID })
+	_, bought := r.taken("", func(other *domain.Order) bool { return other.ActivityID == o.ActivityID && other.UserID == o.UserID })
 	within("user limit", bought, settings.PerUserLimit)
-	coupons, _ := r.taken(func(other *domain.Order) bool { return other.CouponID != "" && other.UserID == o.UserID })
+	coupons, _ := r.taken("", func(other *domain.Order) bool { return other.CouponID != "" && other.UserID == o.UserID })
 	within("coupon limit", coupons, w.model.coupon.PerUserLimit)
 	for _, item := range settings.Items {
-		if item.ProductID == o.ProductID && item.Quota != nil {
-			_, sold := r.taken(func(other *domain.Order) bool {
-				return other.ActivityID == o.ActivityID && other.ProductID == o.ProductID
-			})
+		if item.Quota != nil {
+			_, sold := r.taken(item.ProductID, func(other *domain.Order) bool { return other.ActivityID == o.ActivityID })
 			within("quota", sold, *item.Quota)
 		}
 	}
@@ -66,7 +77,7 @@ func (w *world) checkTimelyPayments(r rows) {
 		if !is || o == nil || p == nil || contentOf(p.Pay) != contentOf(pay) || pay.Amount != o.Amount || a.at >= o.PayBy {
 			continue
 		}
-		if p.Reason == domain.LatePayment && o.Reason != domain.Cancelled {
+		if p.Reason == domain.LatePayment && o.Reason != domain.Cancelled && o.Reason != domain.FormedOnRequest {
 			w.Errorf("P3: %s was acknowledged %v before the deadline, yet %s closed as %s", pay.PaymentID, o.PayBy.Sub(a.at), o.OrderID, o.Reason)
 		}
 		if p.Accepted && p.ReceivedAt > o.PayBy {
@@ -90,7 +101,9 @@ func (w *world) checkMoney(r rows) {
 	for _, p := range r.payments {
 		left := p.Amount
 		for _, refund := range p.Refunds {
-			left -= refund.Amount
+			if left -= refund.Amount; refund.Reason == domain.TierPrice {
+				backing[p.OrderID] += refund.Amount
+			}
 		}
 		if o := r.orders[p.OrderID]; left < 0 || left > 0 && (o == nil || o.Status != domain.OrderConfirmed) {
 			w.Errorf("P4: %d of %s backs no order and is not refunded", left, p.PaymentID)
@@ -115,7 +128,7 @@ func (w *world) checkDeadlines(r rows) {
 		}
 	}
 	for _, g := range r.groups {
-		formedShort := g.Status == domain.GroupFormed && len(g.Members) < g.Size
+		formedShort := g.Status == domain.GroupFormed && g.Reason == "" && len(g.Members) < g.Size
 		if formedShort {
 			w.seen["group.formed at_deadline"]++
 		}

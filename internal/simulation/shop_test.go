@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
@@ -24,7 +25,7 @@ type ack struct {
 // openSale sets up two activities, on different partitions, that share scarce stock and a coupon.
 func (w *world) openSale() {
 	w.model = newModel()
-	w.model.coupon = domain.PutCoupon{CouponID: "off", AmountOff: 30, Total: new(pick[domain.Units](w, 1, 3)), PerUserLimit: pick[domain.Units](w, 0, 1)}
+	w.model.coupon = domain.PutCoupon{CouponID: "off", AmountOff: 30, Total: new(pick[domain.Units](w, 1, 3)), PerUserLimit: pick[domain.Units](w, 0, 1), MinSpend: pick[domain.Money](w, 0, 100)}
 	requests := []engine.Request{{Command: w.model.coupon}}
 	for _, product := range []domain.ProductID{"tea", "cup"} {
 		w.model.stock[product] = pick[domain.Units](w, 3, 6, 20)
@@ -46,7 +47,10 @@ func (w *world) settings() domain.Settings {
 		GroupTTL: pick[domain.Duration](w, 1000, 2000), PayTimeout: pick[domain.Duration](w, 400, 800, 1500),
 		PerOrderLimit: 2, PerUserLimit: pick[domain.Units](w, 0, 2, 3),
 		Items: []domain.Item{
-			{ProductID: "tea", Price: new(domain.Money(100)), LeaderPrice: pick(w, nil, new(domain.Money(80)))},
+			{
+				ProductID: "tea", Price: new(domain.Money(100)), LeaderPrice: pick(w, nil, new(domain.Money(80))), SoloPrice: new(domain.Money(120)),
+				Tiers: pick(w, nil, []domain.Tier{{Members: 1, Price: new(domain.Money(95))}, {Members: 2, Price: new(domain.Money(70))}}),
+			},
 			{ProductID: "cup", Price: new(domain.Money(50)), Quota: new(pick[domain.Units](w, 2, 4))},
 		},
 	}
@@ -62,8 +66,15 @@ func (w *world) trade() {
 		w.send(w.pay(pick(w, unpaid...).Place))
 	case roll < 70:
 		w.checkOut()
-	case roll < 80:
+	case roll < 77:
 		w.send(w.pay(pick(w, w.shop.places...)))
+	case roll < 82:
+		place := pick(w, w.shop.places...)
+		if paid := w.model.ordersWhere(func(o *order) bool { return o.status == domain.OrderPaid }); len(paid) > 0 {
+			place = pick(w, paid...).Place
+		}
+		group := cmp.Or(place.GroupID, domain.GroupID(place.OrderID))
+		w.send(domain.FormGroup{GroupID: group, ActivityID: place.ActivityID, CommandID: numbered[domain.CommandID]("f", len(w.shop.sent))})
 	case roll < 90:
 		place := pick(w, w.shop.places...)
 		w.send(domain.Cancel{OrderID: place.OrderID, ActivityID: place.ActivityID, CommandID: numbered[domain.CommandID]("c", len(w.shop.sent))})
@@ -80,7 +91,7 @@ func (w *world) place() domain.Place {
 		ProductID: pick[domain.ProductID](w, "tea", "tea", "cup"), UserID: numbered[domain.UserID]("u", w.random.IntN(6)),
 		Quantity: pick[domain.Units](w, 1, 1, 1, 2), CouponID: pick[domain.CouponID](w, "", "", "", "off"), ShippingFee: pick[domain.Money](w, 0, 8),
 	}
-	if seated := w.model.ordersWhere((*order).live); len(seated) > 0 && w.chance(65) {
+	if seated := w.model.ordersWhere(func(o *order) bool { return o.live() && !o.Solo }); len(seated) > 0 && w.chance(65) {
 		friend := pick(w, seated...)
 		place.ActivityID, place.GroupID = friend.ActivityID, friend.group.id
 	}
@@ -95,6 +106,12 @@ func (w *world) place() domain.Place {
 		place.GroupID = "nobody's"
 	case 4, 5:
 		place.ExpectedAmount = new(domain.Money(100))
+	case 6, 7, 8, 9:
+		place.GroupID, place.Solo = "", true
+	case 10, 11, 12:
+		place.ShopDiscount = 7
+	case 13, 14, 15, 16, 17:
+		place.ProductID, place.Quantity, place.Lines = "", 0, []domain.Line{{ProductID: "cup", Quantity: 1}, {ProductID: "tea", Quantity: 1}}
 	}
 	w.shop.places = append(w.shop.places, place)
 	return place

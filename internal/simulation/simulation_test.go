@@ -16,7 +16,7 @@ import (
 	"github.com/pintuan-go/pintuan/store/sqlite"
 )
 
-const defaultSeeds = 16
+const defaultSeeds = 24
 
 var (
 	seeds    = flag.Uint64("seeds", defaultSeeds, "how many seeds to run, from 1 on")
@@ -45,6 +45,7 @@ var mustOccur = []string{
 	"group.failed deadline_passed", "group.failed no_members_left",
 	"refund.due late_payment", "refund.due second_payment", "refund.due wrong_amount", "refund.due order_rejected",
 	"refund.due cancelled", "refund.due group_failed", "refund.review order_not_found",
+	"order.rejected solo_not_offered", "group.formed formed_on_request", "refund.due tier_price", "confirmed solo", "confirmed cart",
 	"command.refused id_reused", "command.refused wrong_status",
 }
 

@@ -4,7 +4,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"reflect"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -161,17 +160,25 @@ func encodedColumn[T any](name string, encode func(*T) ([]byte, error), decode f
 	}
 }
 
-// OptionalJSON stores a struct as JSON, and its zero value as NULL. Reading sets only the fields that the JSON has.
-func OptionalJSON[T, V any](name string, field func(*T) *V) Column[T] {
-	column := JSON(name, field)
-	value := column.value
-	column.value = func(row *T) (driver.Value, error) {
-		if reflect.ValueOf(field(row)).Elem().IsZero() {
+// Packed stores several fields that most rows lack as one JSON value, so that a new one needs no column. pack returns nil for NULL.
+func Packed[T, V any](name string, pack func(*T) *V, unpack func(*T, *V) error) Column[T] {
+	whole := JSON(name, func(value *V) *V { return value })
+	return Column[T]{
+		Name: name,
+		value: func(row *T) (driver.Value, error) {
+			if value := pack(row); value != nil {
+				return whole.value(value)
+			}
 			return nil, nil
-		}
-		return value(row)
+		},
+		scan: func(row *T, stored driver.Value) error {
+			value := new(V)
+			if err := whole.scan(value, stored); err != nil {
+				return err
+			}
+			return unpack(row, value)
+		},
 	}
-	return column
 }
 
 // Checked treats a row as damaged if check fails, once this column and those before it are read.

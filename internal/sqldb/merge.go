@@ -21,6 +21,7 @@ type run[T any] struct {
 }
 
 // Merge visits, in pages, the rows of period from several queries, each of which an index gives in this ascending order.
+// A damaged row fails it, so leave out the columns that are not needed.
 func (o Ordering[T]) Merge(s Session, t Table[T], period Period, queries []*gorm.DB, visit func([]*T) error) error {
 	runs := Map(queries, func(query *gorm.DB) *run[T] {
 		// The place is the only lower bound: given two, SQLite may seek by the wrong one. No id is empty.
@@ -61,8 +62,7 @@ func (o Ordering[T]) refill(s Session, t Table[T], r *run[T]) (err error) {
 		return nil
 	}
 	columns, values := o.keys(r.last)
-	// The columns' types leave only an order's metadata open to damage, and neither an export nor a purge reads that.
-	r.ready, _, err = t.ReadAll(r.query.Where(s.Dialect.Beyond(columns, ">", values)))
+	r.ready, err = t.Read(r.query.Where(s.Dialect.Beyond(columns, ">", values)))
 	if r.spent = len(r.ready) < MergePage; !r.spent {
 		r.last = o.PlaceOf(r.ready[MergePage-1])
 	}

@@ -67,6 +67,11 @@ type Ordering[T any] struct {
 	filters                []string
 }
 
+// ByKey is the order of a table's one-column key.
+func (t Table[T]) ByKey() Ordering[T] {
+	return Ordering[T]{ID: t.Key(), PlaceOf: func(row *T) Place { return Place{ID: t.IDOf(row)} }}
+}
+
 // FilteredBy ties the cursors of a list to the values that narrow it.
 func (o Ordering[T]) FilteredBy(filters ...string) Ordering[T] {
 	o.filters = filters

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"fmt"
+	"slices"
 	"strings"
 
 	"gorm.io/gorm"
@@ -27,6 +28,11 @@ func (t Table[T]) Key() string { return t.Columns[0].Name }
 
 // KeyOnly is the table with only the first column of its primary key.
 func (t Table[T]) KeyOnly() Table[T] { return Table[T]{t.Name, t.Columns[:1]} }
+
+// Without is the table less some columns.
+func (t Table[T]) Without(names ...string) Table[T] {
+	return Table[T]{t.Name, slices.DeleteFunc(slices.Clone(t.Columns), func(c Column[T]) bool { return slices.Contains(names, c.Name) })}
+}
 
 // Read runs a query that lacks only its SELECT list. A row that cannot be decoded fails it with a *domain.BadRowError.
 func (t Table[T]) Read(query *gorm.DB) ([]*T, error) {

@@ -37,7 +37,6 @@ type alike[T any] struct {
 	rows   []*T
 }
 
-// byValues takes columns of text and integers only.
 func (t Table[T]) byValues(rows []*T) (sets []*alike[T], err error) {
 	known := map[string]*alike[T]{}
 	var spelled []byte
@@ -53,6 +52,8 @@ func (t Table[T]) byValues(rows []*T) (sets []*alike[T], err error) {
 				spelled = strconv.AppendInt(spelled, v, 36)
 			case string:
 				spelled = strconv.AppendQuote(spelled, v)
+			case []byte:
+				spelled = append(append(strconv.AppendInt(spelled, int64(len(v)), 10), ':'), v...)
 			}
 			spelled = append(spelled, ',')
 		}

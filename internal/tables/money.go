@@ -34,7 +34,22 @@ func AttachMoney(s sqldb.Session, orders []*domain.Order) error {
 	for _, payment := range payments {
 		byID[payment.OrderID].Attach(payment, refunds[payment.PaymentID])
 	}
-	return nil
+	return attachFreeRestocks(s, orders, byID)
+}
+
+// attachFreeRestocks gives free orders their refunds, which have no payment to be found by.
+func attachFreeRestocks(s sqldb.Session, orders []*domain.Order, byID map[domain.OrderID]*domain.Order) error {
+	var free []domain.OrderID
+	for _, order := range orders {
+		if order.Amount == 0 && order.Restocked > 0 {
+			free = append(free, order.OrderID)
+		}
+	}
+	refunds, err := sqldb.ReadWhere(s, Refunds, "refunds_by_payment", "order_id", free, func(query *gorm.DB) *gorm.DB { return query.Where("payment_id = ''") })
+	for _, refund := range refunds {
+		byID[refund.OrderID].ListRefund(refund)
+	}
+	return err
 }
 
 // RefundsOf reads the refunds of each payment.

@@ -14,6 +14,7 @@ var Activities = sqldb.Table[domain.Activity]{Name: "activities", Columns: []sql
 	sqldb.JSON("settings", func(a *domain.Activity) *domain.Settings { return &a.Settings }).Mutable().Checked(hasTerms),
 	sqldb.JSON("taken", func(a *domain.Activity) *map[domain.ProductID]domain.Units { return &a.Taken }).Mutable(),
 	sqldb.Int("loosest_user_limit", func(a *domain.Activity) *domain.Units { return &a.LoosestUserLimit }).Optional().Mutable(),
+	sqldb.Flag("predates_leader_units", func(a *domain.Activity) *bool { return &a.PredatesLeaderUnits }).Mutable().Checked(extendLeaderPrice),
 	sqldb.Derived("ends_at", func(a *domain.Activity) int64 { return int64(a.Settings.EndsAt) }).Mutable(),
 }}
 
@@ -21,6 +22,17 @@ var Activities = sqldb.Table[domain.Activity]{Name: "activities", Columns: []sql
 func hasTerms(a *domain.Activity) error {
 	if a.ActivityID != NoActivity && (a.Settings.EndsAt == 0 || a.Settings.GroupSize == 0 || len(a.Settings.Items) == 0) {
 		return errors.New("it lacks endsAt, groupSize or items")
+	}
+	return nil
+}
+
+// extendLeaderPrice keeps the terms of an activity that the first version stored. The migration sets a flag
+// and leaves the JSON alone, since a consumer of that version drops unknown fields each time that it writes the row.
+func extendLeaderPrice(a *domain.Activity) error {
+	for i := range a.Settings.Items {
+		if item := &a.Settings.Items[i]; item.LeaderPrice != nil {
+			item.LeaderUnits = domain.MaxQuantity
+		}
 	}
 	return nil
 }
@@ -75,6 +87,7 @@ var Orders = sqldb.Table[domain.Order]{Name: "orders", Columns: []sqldb.Column[d
 	sqldb.Int("reminded_at", func(o *domain.Order) *domain.Time { return &o.RemindedAt }).Optional().Mutable(),
 	sqldb.Int("version", func(o *domain.Order) *int64 { return &o.Version }).Mutable(),
 	sqldb.Int("due_at", func(o *domain.Order) *domain.Time { return &o.DueAt }).Defaulted().Mutable(),
+	sqldb.Packed("details", packOrder, unpackOrder).Mutable(),
 }}
 
 // Groups is the table of domain.Group.
@@ -84,9 +97,7 @@ var Groups = sqldb.Table[domain.Group]{Name: "buy_groups", Columns: []sqldb.Colu
 	sqldb.Text("status", func(g *domain.Group) *domain.GroupStatus { return &g.Status }).Mutable(),
 	sqldb.Text("reason", func(g *domain.Group) *domain.Reason { return &g.Reason }).Optional().Mutable(),
 	sqldb.Int("size", func(g *domain.Group) *int { return &g.Size }),
-	// The first schema has a column for this one term. The others are only in terms.
 	sqldb.Int("form_if_paid", func(g *domain.Group) *int { return &g.FormAtDeadlineIfPaid }).Optional(),
-	sqldb.OptionalJSON("terms", func(g *domain.Group) *domain.GroupTerms { return &g.GroupTerms }),
 	sqldb.Int("seats_left", func(g *domain.Group) *int { return &g.SeatsLeft }).Mutable(),
 	sqldb.Derived("seats_to_pay", func(g *domain.Group) int64 { return int64(g.SeatsToPay()) }).Mutable(),
 	sqldb.Text("leader_id", func(g *domain.Group) *domain.UserID { return &g.LeaderID }).Mutable(),
@@ -97,6 +108,7 @@ var Groups = sqldb.Table[domain.Group]{Name: "buy_groups", Columns: []sqldb.Colu
 	sqldb.JSON("members", func(g *domain.Group) *[]domain.Member { return &g.Members }).Mutable(),
 	sqldb.Int("version", func(g *domain.Group) *int64 { return &g.Version }).Mutable(),
 	sqldb.Int("due_at", func(g *domain.Group) *domain.Time { return &g.DueAt }).Optional().Mutable(),
+	sqldb.Packed("terms", packGroup, unpackGroup),
 }}
 
 // Payments is the table of domain.Payment.
@@ -122,6 +134,7 @@ var Refunds = sqldb.Table[domain.Refund]{Name: "refunds", Columns: []sqldb.Colum
 	sqldb.Text("channel", func(r *domain.Refund) *domain.Channel { return &r.Channel }).Optional(),
 	sqldb.Int("amount", func(r *domain.Refund) *domain.Money { return &r.Amount }),
 	sqldb.Text("reason", func(r *domain.Refund) *domain.Reason { return &r.Reason }),
+	sqldb.Text("product_id", func(r *domain.Refund) *domain.ProductID { return &r.ProductID }).Optional(),
 	sqldb.Int("restock", func(r *domain.Refund) *domain.Units { return &r.Restock }).Optional(),
 	sqldb.Text("status", func(r *domain.Refund) *domain.RefundStatus { return &r.Status }).Mutable(),
 	sqldb.Text("note", func(r *domain.Refund) *string { return &r.Note }).Optional().Mutable(),
@@ -140,6 +153,7 @@ var Coupons = sqldb.Table[domain.Coupon]{Name: "coupons", Columns: []sqldb.Colum
 	sqldb.Int("available", func(c *domain.Coupon) *domain.Units { return &c.Available }).Mutable(),
 	sqldb.Int("per_user_limit", func(c *domain.Coupon) *domain.Units { return &c.PerUserLimit }).Optional().Mutable(),
 	sqldb.Int("loosest_user_limit", func(c *domain.Coupon) *domain.Units { return &c.LoosestUserLimit }).Optional().Mutable(),
+	sqldb.Packed("conditions", packCoupon, unpackCoupon).Mutable(),
 }}
 
 // Tasks is the table of domain.Task.

@@ -16,7 +16,10 @@ const moment = { attributes: { type: 'datetime-local', step: 1, required: true }
 const limit = optional(t('optional'));
 
 const settingKinds = { startsAt: moment, endsAt: moment, groupTtl: text, payTimeout: text, groupSize: number, perOrderLimit: limit, perUserLimit: limit };
-const itemKinds = { productId: text, price: number, leaderPrice: optional(t('samePrice')), quota: limit };
+const itemKinds = {
+  productId: text, price: number,
+  soloPrice: optional(t('notOffered')), leaderPrice: optional(t('samePrice')), leaderUnits: optional('1'), quota: limit,
+};
 
 const fields = (kinds, values) => Object.entries(kinds).map(([name, { attributes, write = String }]) => (
   field(t(name), { name, ...attributes, value: values[name] == null ? '' : write(values[name]) })));
@@ -26,13 +29,15 @@ const valuesIn = (scope, kinds) => Object.fromEntries(Object.entries(kinds).map(
 
 function itemRow(item) {
   const row = h('.item', fields(itemKinds, item), button(t('remove'), () => row.remove(), 'quiet'));
+  // The form has no field for an item's tiers, so they stay as they are.
+  row.read = () => ({ tiers: item.tiers, ...valuesIn(row, itemKinds) });
   return row;
 }
 
 function settingsForm(activity, ...first) {
   const items = h('div', activity.items.map(itemRow));
   const content = h('div', h('.fields', first, fields(settingKinds, activity)), items, button(t('addItem'), () => items.append(itemRow({}))));
-  return { content, read: () => ({ ...valuesIn(content, settingKinds), items: [...items.children].map((row) => valuesIn(row, itemKinds)) }) };
+  return { content, read: () => ({ ...valuesIn(content, settingKinds), items: [...items.children].map((row) => row.read()) }) };
 }
 
 export function createActivity() {

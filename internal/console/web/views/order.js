@@ -8,8 +8,10 @@ const deadlines = { unpaid: 'payBy', confirmed: 'shipBy', shipped: 'receiveBy' }
 const standing = ({ status, reason }) => [badge(status), reason && h('small', term(reason))];
 const titled = (key, id, subject) => [t(key), h('span.id', id), standing(subject)];
 
+const linesOf = (order) => (order.lines ?? [order]).map((line) => h('div', `${line.productId} × ${line.quantity}`));
+
 export const orderTable = (orders) => table(orders,
-  ['order', (order) => idLink(order.orderId)], ['user', (order) => idLink(order.userId)], ['product', (order) => `${order.productId} × ${order.quantity}`],
+  ['order', (order) => idLink(order.orderId)], ['user', (order) => idLink(order.userId)], ['product', linesOf],
   ['amount', (order) => (order.status === 'rejected' ? '–' : money(order.amount))], ['status', standing], ['time', (order) => time(order.placedAt)]);
 
 function timeline(order) {
@@ -30,9 +32,10 @@ function timeline(order) {
 
 export const orderCards = (order) => h('.halves',
   card(titled('order', order.orderId, order), facts(
-    ['user', idLink(order.userId)], ['activity', activityLink(order.activityId)], ['product', order.productId], ['quantity', count(order.quantity)],
-    ['amount', order.status !== 'rejected' && money(order.amount)], ['group', order.groupId && idLink(order.groupId)],
-    ['coupon', order.couponId], ['tracking', order.trackingNumber],
+    ['user', idLink(order.userId)], ['activity', activityLink(order.activityId)], ['product', order.productId ?? (order.lines && linesOf(order))], ['quantity', count(order.quantity)],
+    ['amount', order.status !== 'rejected' && money(order.amount)], ['group', order.solo ? t('solo') : order.groupId && idLink(order.groupId)],
+    ['coupon', order.couponId], ['shopDiscount', order.shopDiscount && money(order.shopDiscount)],
+    ['carrier', order.carrier], ['tracking', order.trackingNumber],
   ), facts(['metadata', order.metadata && h('pre', JSON.stringify(order.metadata, null, 2))])),
   card(t('timeline'), timeline(order)));
 

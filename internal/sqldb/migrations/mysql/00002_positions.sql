@@ -12,13 +12,52 @@ ALTER TABLE orders
     ALGORITHM = INPLACE, LOCK = NONE;
 
 -- terms is JSON: the settings that a group has copied from its activity.
-SET @add_terms = IF(
+SET @add_column = IF(
     EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'buy_groups' AND column_name = 'terms'),
     'DO 0',
     'ALTER TABLE buy_groups ADD COLUMN terms MEDIUMBLOB');
-PREPARE add_terms FROM @add_terms;
-EXECUTE add_terms;
-DEALLOCATE PREPARE add_terms;
+PREPARE add_column FROM @add_column;
+EXECUTE add_column;
+
+-- details is JSON: lines, tiers and whatever else a plain order of one product lacks.
+SET @add_column = IF(
+    EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'orders' AND column_name = 'details'),
+    'DO 0',
+    'ALTER TABLE orders ADD COLUMN details MEDIUMBLOB');
+PREPARE add_column FROM @add_column;
+EXECUTE add_column;
+
+-- conditions is JSON: the least spend, the activities and the window.
+SET @add_column = IF(
+    EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'coupons' AND column_name = 'conditions'),
+    'DO 0',
+    'ALTER TABLE coupons ADD COLUMN conditions MEDIUMBLOB');
+PREPARE add_column FROM @add_column;
+EXECUTE add_column;
+
+-- product_id is the line that a shop's refund names.
+SET @add_column = IF(
+    EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'refunds' AND column_name = 'product_id'),
+    'DO 0',
+    'ALTER TABLE refunds ADD COLUMN product_id VARBINARY(64)');
+PREPARE add_column FROM @add_column;
+EXECUTE add_column;
+
+-- Until now a leader's price was for every unit, and stored activities keep that.
+SET @add_column = IF(
+    EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'activities' AND column_name = 'predates_leader_units'),
+    'DO 0',
+    'ALTER TABLE activities ADD COLUMN predates_leader_units TINYINT');
+PREPARE add_column FROM @add_column;
+EXECUTE add_column;
+DEALLOCATE PREPARE add_column;
+UPDATE activities SET predates_leader_units = 1;
+
+-- The refunds of a free order have no payment, and are found by the order's id.
+ALTER TABLE refunds
+    DROP INDEX refunds_by_payment,
+    ADD INDEX refunds_by_payment (payment_id, order_id),
+    ALGORITHM = INPLACE, LOCK = NONE;
 
 -- Every record below next_offset is decided or parked. The name sorts before every other table's, so
 -- that a dump restores it first, and a consumer that is still running stops before the rest is replaced.
