@@ -116,24 +116,28 @@ func (c *Consumer) unblock(ctx context.Context, lane broker.Lane) error {
 			return err
 		}
 		// Several consumers at once would apply the same commands, and wait for each other's locks.
-		return c.ledger.DB.Exclusively(ctx, "unblock "+string(lane), func(ctx context.Context) error {
-			for _, activity := range activities {
-				if err := c.workOff(ctx, lane, activity); err != nil && !errors.Is(err, sqldb.ErrLocked) {
-					return err
-				}
-			}
-			return nil
-		})
+		return c.ledger.DB.Exclusively(ctx, "unblock "+string(lane), func(ctx context.Context) error { return c.workOff(ctx, lane, activities) })
 	})
 }
 
-// workOff stops the lane only for the last of the activity's commands, which fill no batch.
-func (c *Consumer) workOff(ctx context.Context, lane broker.Lane, activity domain.ActivityID) (err error) {
-	for full := true; full; {
-		if full, err = c.resumeBlocked(ctx, lane, activity); err != nil {
+// workOff gives the activities a batch each in turn, so that one with a long backlog holds up no other.
+func (c *Consumer) workOff(ctx context.Context, lane broker.Lane, activities []domain.ActivityID) error {
+	for ; len(activities) > 0; activities = activities[1:] {
+		full, err := c.resumeBlocked(ctx, lane, activities[0])
+		if err == nil && full {
+			activities = append(activities, activities[0])
+		} else if err == nil {
+			err = c.finishBlocked(ctx, lane, activities[0])
+		}
+		if err != nil && !errors.Is(err, sqldb.ErrLocked) {
 			return err
 		}
 	}
+	return nil
+}
+
+// finishBlocked stops the lane for the last of the activity's commands, and unblocks it.
+func (c *Consumer) finishBlocked(ctx context.Context, lane broker.Lane, activity domain.ActivityID) error {
 	return c.blockades[lane].inTurn(ctx, func(blocked map[domain.ActivityID]bool) (err error) {
 		for full := true; full; {
 			if full, err = c.resumeBlocked(ctx, lane, activity); err != nil {
