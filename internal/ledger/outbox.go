@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bytes"
+	"crypto/rand"
 	"fmt"
 	"strconv"
 	"sync"
@@ -52,7 +53,7 @@ var packers = sync.Pool{New: func() any { return new(pack.Packer) }}
 
 // outboxRowsOf gives the events their ids, and packs them and the deadlines.
 func outboxRowsOf(now domain.Time, events []domain.Event, deadlines []domain.Deadline) ([]*outboxRow, error) {
-	batch, err := ulid.New(uint64(now), ulid.DefaultEntropy())
+	batch, err := newBatchID(now)
 	if err != nil {
 		return nil, err
 	}
@@ -90,4 +91,17 @@ func packEvents(events []domain.Event, batch string, emit func(packed []byte)) e
 	}
 	packers.Put(packed)
 	return nil
+}
+
+// batchCounter starts at a random number, and goes up by one for each batch of this process.
+var batchCounter = &ulid.LockedMonotonicReader{MonotonicReader: ulid.Monotonic(rand.Reader, 1)}
+
+// newBatchID sorts by time, and within a millisecond in the order of the calls.
+func newBatchID(now domain.Time) (ulid.ULID, error) {
+	// The library starts its count anew whenever the time differs from the last, so it always gets the same.
+	id, err := ulid.New(1, batchCounter)
+	if err == nil {
+		err = id.SetTime(uint64(now))
+	}
+	return id, err
 }
