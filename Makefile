@@ -57,8 +57,8 @@ e2e: stack-up ## Run the tests that need the real servers (PKG narrows them, RUN
 	$(STACK_ENV) && e2e/run.sh "$(RUN)" $(PKG)
 
 bench: stack-up ## Run the benchmarks (ONLY=names picks some, OUT=file saves the figures, ARGS=--help lists the flags)
-	go build -C e2e -o ../bin/bench ./bench
-	$(STACK_ENV) && bin/bench $(if $(ONLY),--only "$(ONLY)") $(if $(OUT),--out "$(OUT)") $(ARGS)
+	go build -C e2e -o ../bin/benchmarks ./bench
+	$(STACK_ENV) && bin/benchmarks $(if $(ONLY),--only "$(ONLY)") $(if $(OUT),--out "$(OUT)") $(ARGS)
 
 chaos: ## Run 1,000,000 commands through 200 faults on a private stack (ARGS=--help lists the flags)
 	go build -C e2e -o ../bin/chaos ./chaos/cmd
