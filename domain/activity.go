@@ -11,8 +11,8 @@ type Activity struct {
 	// LoosestUserLimit is the highest PerUserLimit it has ever had, or 0 if it ever
 	// had none. The audit holds buyers to this, since lowering a limit closes no order.
 	LoosestUserLimit Units
-	// PredatesLeaderUnits is true until settings that the first version stored are replaced. Their leader's price is for every unit.
-	PredatesLeaderUnits bool
+	// Extended is true once the activity has had a setting or an order that Pintuan's first version does not know.
+	Extended bool
 }
 
 // Item returns the offer of a product, or nil.

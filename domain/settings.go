@@ -1,6 +1,9 @@
 package domain
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Bounds of an activity's settings.
 const (
@@ -104,4 +107,11 @@ func validateItems(items []Item, groupSize int) error {
 		offered[item.ProductID] = true
 	}
 	return nil
+}
+
+// IsExtended reports whether the settings go beyond those of Pintuan's first version, whose leader's price covered every unit.
+func (s Settings) IsExtended() bool {
+	return slices.ContainsFunc(s.Items, func(item Item) bool {
+		return item.SoloPrice != nil || len(item.Tiers) > 0 || item.LeaderPrice != nil && item.LeaderUnits != MaxQuantity
+	})
 }

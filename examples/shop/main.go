@@ -42,7 +42,7 @@ func run() error {
 	defer db.Close()
 	orders, producerErr := producer.New(producer.Config{Log: queue, Outcomes: db, MaxBacklogAge: time.Minute})
 	handler, shopErr := newShop(orders, os.Getenv("SHOP_PAYMENT_SECRET"), 2*time.Second)
-	events, subscriberErr := subscriber.New(backOffice(queue, slog.Default()))
+	events, subscriberErr := subscriber.New(backOffice(queue, orders, slog.Default()))
 	if err := errors.Join(producerErr, shopErr, subscriberErr); err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func newShop(orders *producer.Producer, paymentSecret string, wait time.Duration
 	return http.MaxBytesHandler(http.TimeoutHandler(routes, 10*time.Second, "send the same request again"), 16<<10), nil
 }
 
-// place lets the buyer choose only what is theirs to choose: never a fee or a coupon.
+// place lets the buyer choose only what is theirs to choose: never a fee, a discount or a coupon.
 func (s *shop) place(w http.ResponseWriter, r *http.Request) {
 	var cart domain.Place
 	if err := json.UnmarshalRead(r.Body, &cart, json.RejectUnknownMembers(true)); err != nil {
@@ -41,7 +41,8 @@ func (s *shop) place(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	ticket, err := s.orders.Place(r.Context(), domain.Place{
-		OrderID: cart.OrderID, ActivityID: cart.ActivityID, ProductID: cart.ProductID, Quantity: cart.Quantity, GroupID: cart.GroupID,
+		OrderID: cart.OrderID, ActivityID: cart.ActivityID, ProductID: cart.ProductID, Quantity: cart.Quantity, Lines: cart.Lines,
+		GroupID: cart.GroupID, Solo: cart.Solo,
 		UserID: domain.UserID(r.Header.Get("X-User")), // Stands in for your login. Never trust such a header from outside.
 	})
 	if err != nil {
@@ -92,10 +93,18 @@ func fail(w http.ResponseWriter, err error) {
 }
 
 // backOffice logs what staff must do. Events can repeat, so each line has the id to do it under, once.
-func backOffice(log subscriber.Log, todo *slog.Logger) subscriber.Config {
+func backOffice(log subscriber.Log, orders *producer.Producer, todo *slog.Logger) subscriber.Config {
 	return subscriber.Config{Log: log, Group: "back-office", Handle: func(ctx context.Context, event domain.Event) error {
 		switch event.Type {
 		case domain.EventOrderConfirmed:
+			// The order may have been cancelled since. Once Ship is applied, it cannot be.
+			ticket, err := orders.Ship(ctx, domain.Ship{OrderID: event.Order.OrderID, ActivityID: event.ActivityID, CommandID: "ship"})
+			if err != nil {
+				return err
+			}
+			if answer, err := ticket.Wait(ctx); err != nil || answer.Verdict != domain.Applied {
+				return err
+			}
 			todo.InfoContext(ctx, "ship", "order", event.Order.OrderID, "user", event.Order.UserID)
 		case domain.EventRefundDue:
 			todo.InfoContext(ctx, "refund", "amount", event.Refund.Amount, "refund", event.Refund.RefundID)

@@ -60,7 +60,7 @@ func (v visit) pay(order, key string, status int) {
 
 func TestAFullGroupIsShippedAndALoneBuyerRefunded(t *testing.T) {
 	v, todo := open(t, time.Minute), new(strings.Builder)
-	v.Subscribe(backOffice(v.Log, slog.New(slog.NewTextHandler(todo, nil))))
+	v.Subscribe(backOffice(v.Log, v.Producer, slog.New(slog.NewTextHandler(todo, nil))))
 	for _, order := range [][3]string{{"o1", "ann", ""}, {"o2", "bo", "o1"}, {"o3", "cy", ""}} {
 		v.place(order[0], order[1], order[2], 200, `"status":"unpaid"`)
 		v.pay(order[0], secret, 200)
@@ -68,6 +68,20 @@ func TestAFullGroupIsShippedAndALoneBuyerRefunded(t *testing.T) {
 	v.place("o4", "di", "", 200, `"reason":"sold_out"`)
 	v.Advance(time.Hour)
 	if text := todo.String(); strings.Count(text, "msg=ship") != 2 || strings.Count(text, "msg=refund amount=100") != 1 {
+		t.Error(text)
+	}
+}
+
+func TestAnOrderThatIsCancelledBeforeItsEventIsHandledIsNotShipped(t *testing.T) {
+	v, todo := open(t, time.Minute), new(strings.Builder)
+	v.Subscribe(backOffice(v.Log, v.Producer, slog.New(slog.NewTextHandler(todo, nil))))
+	for _, order := range [][3]string{{"o1", "ann", ""}, {"o2", "bo", "o1"}} {
+		v.place(order[0], order[1], order[2], 200, `"status":"unpaid"`)
+		v.pay(order[0], secret, 200)
+	}
+	v.Execute(domain.Cancel{OrderID: "o2", ActivityID: "sale", CommandID: "c"})
+	v.Settle()
+	if text := todo.String(); !strings.Contains(text, "msg=ship order=o1") || strings.Contains(text, "msg=ship order=o2") {
 		t.Error(text)
 	}
 }

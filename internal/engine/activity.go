@@ -20,7 +20,7 @@ func (c putActivity) decide(b *Batch) domain.Result {
 			return refused(domain.BelowAlreadyTaken)
 		}
 	}
-	activity.Settings, activity.PredatesLeaderUnits = c.Settings, false
+	activity.Settings, activity.Extended = c.Settings, activity.Extended || c.IsExtended()
 	activity.LoosestUserLimit = looser(activity.LoosestUserLimit, c.PerUserLimit)
 	b.changes.Activities.update(activity)
 	return applied

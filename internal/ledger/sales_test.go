@@ -1,6 +1,7 @@
 package ledger_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -12,8 +13,9 @@ import (
 func TestTheFirstVersionsLeaderPriceCoversEveryUnitUntilItIsReplaced(t *testing.T) {
 	t.Parallel()
 	s := dbtest.NewShop(t, dbtest.NewDatabase(t))
-	s.Do("stock delta=99", "activity items=tea:100::10")
-	s.Exec("UPDATE activities SET predates_leader_units = 1")
+	s.Do("stock delta=99", "activity")
+	s.Exec("UPDATE activities SET settings = ? WHERE activity_id = 'sale'", []byte(`{"startsAt":"2020-01-01T00:00:00.000Z","endsAt":"2999-01-01T00:00:00.000Z",`+
+		`"groupSize":2,"groupTtl":"1h","payTimeout":"15m","items":[{"productId":"tea","price":100,"leaderPrice":10}]}`))
 	s.Do("place orderId=a quantity=3", "pause paused=false", "place orderId=b quantity=3", "activity items=tea:100::10", "place orderId=c quantity=3")
 	for id, want := range map[domain.OrderID]domain.Money{"a": 30, "b": 30, "c": 210} {
 		order, err := s.Store.Order(t.Context(), id)
@@ -47,4 +49,21 @@ func TestASoloOrdersParkedPaymentHoldsUpNoGroup(t *testing.T) {
 	s.Exec(`INSERT INTO parked_messages (message_id, state, lane, log_partition, log_offset, queued_at, problem, retries, parked_at, pays_order, record_key, record_value)
 		VALUES ('m', 'failed', 'control', 0, 0, 1, 'bad', 0, 1, 'solo', X'00', X'00')`)
 	s.ExpectRace(dbtest.Tally{"applied": 1, "group.failed": 1, "order.closed": 1, "refund.due": 1}, "expire")
+}
+
+// The first version decodes the column into the settings, as this does.
+func TestTheFirstVersionCannotReadAnActivityOnceItIsExtended(t *testing.T) {
+	t.Parallel()
+	s := dbtest.NewShop(t, dbtest.NewDatabase(t))
+	s.Do("stock delta=9", "activity activityId=plain items=tea:100::1:1000000", "place orderId=a activityId=plain",
+		"activity activityId=solo items=tea:100::::1", "activity activityId=leader items=tea:100::1",
+		"activity activityId=once items=tea:100:::::2@1", "activity activityId=once",
+		"activity activityId=cart", "cart orderId=b activityId=cart lines=tea:1")
+	for id, readable := range map[string]bool{"plain": true, "solo": false, "leader": false, "once": false, "cart": false} {
+		var stored []byte
+		dbtest.Check(t, s.Ledger.DB.Pools.Reader.QueryRowContext(t.Context(), "SELECT settings FROM activities WHERE activity_id = ?", id).Scan(&stored))
+		if err := json.Unmarshal(stored, new(domain.Settings)); (err == nil) != readable {
+			t.Errorf("%s is stored as %s, and reading that gave %v", id, stored, err)
+		}
+	}
 }

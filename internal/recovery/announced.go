@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"hash/maphash"
+	"slices"
 	"unique"
 
 	"github.com/pintuan-go/pintuan/domain"
@@ -70,10 +71,9 @@ type orderNote struct {
 	extra *orderExtra
 }
 
-// orderExtra is what only carts and restocked orders have.
+// orderExtra is what a plain order that was never restocked lacks.
 type orderExtra struct {
-	// prices has the unit price of each line.
-	prices   []domain.Money
+	lines    []lineNote
 	restocks []restock
 }
 
@@ -97,12 +97,21 @@ func (n *orderNote) restocks() []restock {
 	return n.extra.restocks
 }
 
-// priceOf is the unit price of the line at an index.
-func (n *orderNote) priceOf(line int) domain.Money {
-	if n.extra != nil && line < len(n.extra.prices) {
-		return n.extra.prices[line]
+// lineNote is how a line was priced.
+type lineNote struct {
+	price                    domain.Money
+	hasTiers, hasLeaderUnits bool
+}
+
+func noteOfLine(line domain.OrderLine) lineNote {
+	return lineNote{line.Price, len(line.Tiers) > 0, line.LeaderUnits > 0}
+}
+
+func (n *orderNote) lineAt(index int) lineNote {
+	if n.extra != nil && index < len(n.extra.lines) {
+		return n.extra.lines[index]
 	}
-	return n.price
+	return lineNote{price: n.price}
 }
 
 // orderState is the part of a note that many orders share.
@@ -189,8 +198,8 @@ func (a *announced) addOrder(event *domain.Event) {
 	if note := a.orders[order.OrderID]; order.Version > note.version {
 		note.state = unique.Make(orderState{order.Status, order.Reason, order.Discount})
 		note.group, note.version, note.amount, note.price, note.closedAt = order.GroupID, order.Version, order.Amount, order.Price, order.ClosedAt
-		if len(order.Lines) > 1 {
-			note.extend().prices = sqldb.Map(order.Lines, func(line domain.OrderLine) domain.Money { return line.Price })
+		if len(order.Lines) > 0 || len(order.Tiers) > 0 || order.LeaderUnits > 0 {
+			note.extend().lines = sqldb.Map(slices.Collect(order.AllLines()), noteOfLine)
 		}
 		a.orders[order.OrderID] = note
 	}

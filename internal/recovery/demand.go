@@ -34,7 +34,8 @@ type saleDemand struct{ first, last domain.Time }
 type itemDemand struct {
 	usage
 	// prices and soloPrices are the unit prices of the accepted orders in groups, and of the solo ones.
-	prices, soloPrices []domain.Money
+	prices, soloPrices       []domain.Money
+	hasTiers, hasLeaderUnits bool
 }
 
 type couponDemand struct {
@@ -93,7 +94,7 @@ func (d *demand) addPlace(place domain.Place, key fingerprint, from *entry, note
 	queuedAt := min(from.record.Time, from.when.at)
 	sale.first, sale.last = min(cmp.Or(sale.first, queuedAt), queuedAt), max(sale.last, queuedAt)
 	for i, line := range slices.Collect(order.AllLines()) {
-		d.items[itemKey{place.ActivityID, line.ProductID}].notePrice(note.priceOf(i), place.Solo)
+		d.items[itemKey{place.ActivityID, line.ProductID}].note(note.lineAt(i), place.Solo)
 		d.countUnits(order, line.ProductID, from.when.at, line.Quantity)
 	}
 	if coupon := d.coupons[place.CouponID]; coupon != nil {
@@ -103,13 +104,14 @@ func (d *demand) addPlace(place domain.Place, key fingerprint, from *entry, note
 	d.countReturns(order, note)
 }
 
-func (i *itemDemand) notePrice(price domain.Money, solo bool) {
+func (i *itemDemand) note(line lineNote, solo bool) {
+	i.hasTiers, i.hasLeaderUnits = i.hasTiers || line.hasTiers, i.hasLeaderUnits || line.hasLeaderUnits
 	prices := &i.prices
 	if solo {
 		prices = &i.soloPrices
 	}
-	if at, known := slices.BinarySearch(*prices, price); !known {
-		*prices = slices.Insert(*prices, at, price)
+	if at, known := slices.BinarySearch(*prices, line.price); !known {
+		*prices = slices.Insert(*prices, at, line.price)
 	}
 }
 

@@ -161,6 +161,12 @@ func (in *inventory) checkItem(ctx context.Context, key itemKey, item *itemDeman
 	case sold != "" && !among(item.prices, offer.Price) && !among(item.prices, offer.LeaderPrice):
 		in.add(missing, "is priced at %d%s", *offer.Price, sold)
 	}
+	if item.hasTiers && len(offer.Tiers) == 0 {
+		in.add(missing, "needs the tiers that its orders were placed under")
+	}
+	if item.hasLeaderUnits && offer.LeaderPrice == nil {
+		in.add(missing, "needs the leader's price that some of its units had")
+	}
 	if len(item.soloPrices) > 0 && !among(item.soloPrices, offer.SoloPrice) {
 		in.add(missing, "needs its solo price; it was sold alone at %s", spell(item.soloPrices))
 	}

@@ -11,10 +11,9 @@ import (
 // Activities is the table of domain.Activity.
 var Activities = sqldb.Table[domain.Activity]{Name: "activities", Columns: []sqldb.Column[domain.Activity]{
 	sqldb.Text("activity_id", func(a *domain.Activity) *domain.ActivityID { return &a.ActivityID }),
-	sqldb.JSON("settings", func(a *domain.Activity) *domain.Settings { return &a.Settings }).Mutable().Checked(hasTerms),
+	sqldb.JSON("settings", func(a *domain.Activity) *storedSettings { return (*storedSettings)(a) }).Mutable().Checked(hasTerms),
 	sqldb.JSON("taken", func(a *domain.Activity) *map[domain.ProductID]domain.Units { return &a.Taken }).Mutable(),
 	sqldb.Int("loosest_user_limit", func(a *domain.Activity) *domain.Units { return &a.LoosestUserLimit }).Optional().Mutable(),
-	sqldb.Flag("predates_leader_units", func(a *domain.Activity) *bool { return &a.PredatesLeaderUnits }).Mutable().Checked(extendLeaderPrice),
 	sqldb.Derived("ends_at", func(a *domain.Activity) int64 { return int64(a.Settings.EndsAt) }).Mutable(),
 }}
 
@@ -22,17 +21,6 @@ var Activities = sqldb.Table[domain.Activity]{Name: "activities", Columns: []sql
 func hasTerms(a *domain.Activity) error {
 	if a.ActivityID != NoActivity && (a.Settings.EndsAt == 0 || a.Settings.GroupSize == 0 || len(a.Settings.Items) == 0) {
 		return errors.New("it lacks endsAt, groupSize or items")
-	}
-	return nil
-}
-
-// extendLeaderPrice keeps the terms of an activity that the first version stored. The migration sets a flag
-// and leaves the JSON alone, since a consumer of that version drops unknown fields each time that it writes the row.
-func extendLeaderPrice(a *domain.Activity) error {
-	for i := range a.Settings.Items {
-		if item := &a.Settings.Items[i]; item.LeaderPrice != nil {
-			item.LeaderUnits = domain.MaxQuantity
-		}
 	}
 	return nil
 }

@@ -98,6 +98,8 @@ export const texts = {
   leaderUnits: ['Units at that price', '团长价件数'],
   soloPrice: ['Solo price', '单买价（分）'],
   notOffered: ['None', '不单卖'],
+  tier: ['{0} from {1} members', '{1} 人起 {0}'],
+  tiersKept: ['{0} keeps its tiers: {1}', '{0} 保留阶梯价：{1}'],
   samePrice: ['The same', '同价'],
   quota: ['Quota', '活动限量'],
   addItem: ['Add a product', '添加商品'],

@@ -1,7 +1,7 @@
 import { find, get, newId, Problem, send } from '../api.js';
 import { dialog } from '../dialog.js';
 import { h } from '../dom.js';
-import { t } from '../i18n.js';
+import { money, t } from '../i18n.js';
 import { button, field, href, toast } from '../parts.js';
 
 function localTime(text) {
@@ -27,10 +27,14 @@ const fields = (kinds, values) => Object.entries(kinds).map(([name, { attributes
 const valuesIn = (scope, kinds) => Object.fromEntries(Object.entries(kinds).map(([name, { read }]) => (
   [name, read(scope.querySelector(`[name=${name}]`).value)])));
 
+/** The form cannot edit an item's tiers. It shows them, and keeps them while the row is for the same product. */
 function itemRow(item) {
-  const row = h('.item', fields(itemKinds, item), button(t('remove'), () => row.remove(), 'quiet'));
-  // The form has no field for an item's tiers, so they stay as they are.
-  row.read = () => ({ tiers: item.tiers, ...valuesIn(row, itemKinds) });
+  const tiers = item.tiers && h('p.hint', t('tiersKept', item.productId, item.tiers.map(({ members, price }) => t('tier', money(price), members)).join(', ')));
+  const row = h('.item', fields(itemKinds, item), button(t('remove'), () => row.remove(), 'quiet'), tiers);
+  row.read = () => {
+    const values = valuesIn(row, itemKinds);
+    return { ...values, tiers: values.productId === item.productId ? item.tiers : undefined };
+  };
   return row;
 }
 

@@ -8,7 +8,7 @@ const deadlines = { unpaid: 'payBy', confirmed: 'shipBy', shipped: 'receiveBy' }
 const standing = ({ status, reason }) => [badge(status), reason && h('small', term(reason))];
 const titled = (key, id, subject) => [t(key), h('span.id', id), standing(subject)];
 
-const linesOf = (order) => (order.lines ?? [order]).map((line) => h('div', `${line.productId} × ${line.quantity}`));
+const linesOf = (order) => (order.lines ?? (order.productId ? [order] : [])).map((line) => h('div', `${line.productId} × ${line.quantity}`));
 
 export const orderTable = (orders) => table(orders,
   ['order', (order) => idLink(order.orderId)], ['user', (order) => idLink(order.userId)], ['product', linesOf],

@@ -9,7 +9,7 @@ async function lookUp(id) {
   const [ownOrder, ownGroup, payment, { items: bought }] = await Promise.all([
     find(['orders', id]), find(['groups', id]), find(['payments', id]), get(['orders'], { userId: id, limit: 1 })]);
   const order = ownOrder ?? (payment && await find(['orders', payment.orderId]));
-  const seated = order && order.status !== 'rejected' && order.groupId !== id && await find(['groups', order.groupId]);
+  const seated = order && order.status !== 'rejected' && order.groupId && order.groupId !== id && await find(['groups', order.groupId]);
   const found = [payment && paymentCard(payment), order && orderCards(order), [seated, ownGroup].filter(Boolean).map(groupCard),
     bought.length > 0 && card(t('ordersOfUser'), ordersOf(id))];
   return found.flat().filter(Boolean);

@@ -11,11 +11,12 @@ ALTER TABLE orders
     ADD INDEX orders_by_user (user_id, rejected, placed_at DESC, order_id DESC, activity_id),
     ALGORITHM = INPLACE, LOCK = NONE;
 
+-- The two large tables are rebuilt, while reads and writes go on. InnoDB reads every row more slowly after a column is added instantly.
 -- terms is JSON: the settings that a group has copied from its activity.
 SET @add_column = IF(
     EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'buy_groups' AND column_name = 'terms'),
     'DO 0',
-    'ALTER TABLE buy_groups ADD COLUMN terms MEDIUMBLOB');
+    'ALTER TABLE buy_groups ADD COLUMN terms MEDIUMBLOB, ALGORITHM = INPLACE, LOCK = NONE');
 PREPARE add_column FROM @add_column;
 EXECUTE add_column;
 
@@ -23,7 +24,7 @@ EXECUTE add_column;
 SET @add_column = IF(
     EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'orders' AND column_name = 'details'),
     'DO 0',
-    'ALTER TABLE orders ADD COLUMN details MEDIUMBLOB');
+    'ALTER TABLE orders ADD COLUMN details MEDIUMBLOB, ALGORITHM = INPLACE, LOCK = NONE');
 PREPARE add_column FROM @add_column;
 EXECUTE add_column;
 
@@ -42,16 +43,7 @@ SET @add_column = IF(
     'ALTER TABLE refunds ADD COLUMN product_id VARBINARY(64)');
 PREPARE add_column FROM @add_column;
 EXECUTE add_column;
-
--- Until now a leader's price was for every unit, and stored activities keep that.
-SET @add_column = IF(
-    EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'activities' AND column_name = 'predates_leader_units'),
-    'DO 0',
-    'ALTER TABLE activities ADD COLUMN predates_leader_units TINYINT');
-PREPARE add_column FROM @add_column;
-EXECUTE add_column;
 DEALLOCATE PREPARE add_column;
-UPDATE activities SET predates_leader_units = 1;
 
 -- The refunds of a free order have no payment, and are found by the order's id.
 ALTER TABLE refunds

@@ -39,8 +39,6 @@ ALTER TABLE buy_groups ADD COLUMN terms BLOB;
 ALTER TABLE orders ADD COLUMN details BLOB;
 ALTER TABLE coupons ADD COLUMN conditions BLOB;
 ALTER TABLE refunds ADD COLUMN product_id TEXT;
-ALTER TABLE activities ADD COLUMN predates_leader_units INTEGER;
-UPDATE activities SET predates_leader_units = 1;
 
 DROP INDEX refunds_by_payment;
 CREATE INDEX refunds_by_payment ON refunds (payment_id, order_id);
