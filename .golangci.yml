@@ -84,6 +84,7 @@ linters:
           allow:
             - github.com/pintuan-go/pintuan/broker
             - github.com/pintuan-go/pintuan/domain
+            - github.com/pintuan-go/pintuan/internal/door
           deny:
             - {pkg: github.com/pintuan-go/pintuan, desc: producer builds on domain and broker alone}
         subscriber:

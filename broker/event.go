@@ -31,6 +31,8 @@ func WriteEvent(buffer *bytes.Buffer, event *domain.Event) error {
 		return writeEvent(buffer, event, string(event.Group.GroupID), event.Group)
 	case event.Refund != nil:
 		return writeEvent(buffer, event, string(event.Refund.RefundID), event.Refund)
+	case event.Item != nil:
+		return writeEvent(buffer, event, string(event.Item.ProductID), event.Item)
 	case event.Task != nil:
 		return writeEvent(buffer, event, string(event.Task.TaskID), event.Task)
 	default:
@@ -48,7 +50,7 @@ type skippedValue struct{}
 func (*skippedValue) UnmarshalJSONFrom(decoder *jsontext.Decoder) error { return decoder.SkipValue() }
 
 // DecodeEvent decodes a record of the event lane. For an event of a kind that
-// this build does not know, Order, Group, Refund, Task and Refusal are all nil.
+// this build does not know, all the pointers are nil.
 func DecodeEvent(record Record) (domain.Event, error) {
 	var head cloudEvent[skippedValue]
 	if err := json.Unmarshal(record.Value, &head); err != nil {
@@ -63,6 +65,8 @@ func DecodeEvent(record Record) (domain.Event, error) {
 		event.Group, err = decodeData[domain.Group](record.Value)
 	case "refund":
 		event.Refund, err = decodeData[domain.Refund](record.Value)
+	case "item":
+		event.Item, err = decodeData[domain.ItemStock](record.Value)
 	case "task":
 		event.Task, err = decodeData[domain.Task](record.Value)
 	case "command":

@@ -28,7 +28,11 @@ func (c *Consumer) consume(ctx context.Context, lane broker.Lane) error {
 			stages.Go(func() error { return c.delay(running, fetched, entries) })
 		}
 		stages.Go(func() error { return c.intake(running, lane, reader, fetched) })
-		stages.Go(func() error { return c.applyEntries(running, lane, reader, entries) })
+		ahead := c.newOvertaker(lane)
+		if ahead != nil {
+			stages.Go(func() error { return ahead.run(running) })
+		}
+		stages.Go(func() error { return c.applyEntries(running, lane, reader, entries, ahead) })
 		return unlessEnded(ctx, stages.Wait())
 	})
 }
@@ -41,7 +45,7 @@ func unlessEnded(ctx context.Context, err error) error {
 }
 
 // applyEntries commits an offset only after the transaction that applied or parked its record.
-func (c *Consumer) applyEntries(ctx context.Context, lane broker.Lane, reader broker.Reader, entries <-chan entry) error {
+func (c *Consumer) applyEntries(ctx context.Context, lane broker.Lane, reader broker.Reader, entries <-chan entry, ahead *overtaker) error {
 	for {
 		commands, records := gather(ctx, entries, c.batchSize(lane))
 		if err := ctx.Err(); err != nil {
@@ -56,6 +60,7 @@ func (c *Consumer) applyEntries(ctx context.Context, lane broker.Lane, reader br
 		if err := reader.Commit(context.WithoutCancel(ctx), records); err != nil {
 			return err
 		}
+		ahead.note(records)
 	}
 }
 

@@ -171,6 +171,7 @@ func (c *Consumer) Run(ctx context.Context) error {
 	start("end of hold", c.resumeExpiry)
 	start("log check", c.watchLog)
 	start("early payments", (&earlyPayments{Consumer: c}).run)
+	start("stock announcements", c.announceStock)
 	start("retry", c.retryParked)
 	start("retention", (&retention{Config: c.config}).run)
 	err := loops.Wait()

@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/pintuan-go/pintuan/broker"
+	"github.com/pintuan-go/pintuan/domain"
 	"github.com/pintuan-go/pintuan/internal/engine"
 )
 
@@ -30,6 +31,19 @@ type Batch struct {
 	// Began and Took cover the transaction, with its waits for locks.
 	Began time.Time
 	Took  time.Duration
+}
+
+// Answers implements producer.Outcomes for the orders that the batch has made. It counts any other command as not decided.
+func (b Batch) Answers(_ context.Context, commands []domain.OnceCommand) ([]domain.Answer, error) {
+	return engine.Answers(commands, func(_ engine.Need, state *engine.State) error {
+		for _, order := range b.Changes.Orders.Inserted {
+			if _, asked := state.Orders[order.OrderID]; asked {
+				// The caller may change its order, while other observers still read the batch's.
+				state.Orders[order.OrderID] = new(*order)
+			}
+		}
+		return nil
+	})
 }
 
 // observe takes the entries that the batch's requests came from.

@@ -13,6 +13,10 @@ type Activity struct {
 	LoosestUserLimit Units
 	// Extended is true once the activity has had a setting or an order that Pintuan's first version does not know.
 	Extended bool
+	// Version grows with each change.
+	Version int64
+	// Door is nil unless the activity has ever had TurnAway.
+	Door *DoorState
 }
 
 // Item returns the offer of a product, or nil.
@@ -27,13 +31,18 @@ func (a *Activity) Item(product ProductID) *Item {
 // Remaining is how many more units of item can be ordered: the lesser of its
 // quota left and the available stock. A nil product has no stock.
 func (a *Activity) Remaining(item Item, product *Product) Units {
-	switch {
-	case product == nil:
+	if product == nil {
 		return 0
-	case item.Quota == nil:
-		return product.Available
 	}
-	return min(product.Available, *item.Quota-a.Taken[item.ProductID])
+	return min(product.Available, a.QuotaLeft(&item))
+}
+
+// QuotaLeft is MaxStock for an item that has no quota.
+func (a *Activity) QuotaLeft(item *Item) Units {
+	if item.Quota == nil {
+		return MaxStock
+	}
+	return *item.Quota - a.Taken[item.ProductID]
 }
 
 // PutActivity creates an activity or replaces its settings. It changes no

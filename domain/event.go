@@ -5,23 +5,25 @@ type EventType string
 
 // The types of event.
 const (
-	EventOrderPlaced    EventType = "pintuan.order.placed"
-	EventOrderRejected  EventType = "pintuan.order.rejected"
-	EventOrderPaid      EventType = "pintuan.order.paid"
-	EventOrderConfirmed EventType = "pintuan.order.confirmed"
-	EventOrderShipped   EventType = "pintuan.order.shipped"
-	EventOrderTracking  EventType = "pintuan.order.tracking_corrected"
-	EventOrderCompleted EventType = "pintuan.order.completed"
-	EventOrderReminder  EventType = "pintuan.order.reminder"
-	EventOrderClosed    EventType = "pintuan.order.closed"
-	EventGroupFormed    EventType = "pintuan.group.formed"
-	EventGroupFailed    EventType = "pintuan.group.failed"
-	EventRefundDue      EventType = "pintuan.refund.due"
-	EventRefundReview   EventType = "pintuan.refund.review"
-	EventRefundDone     EventType = "pintuan.refund.done"
-	EventRefundFailed   EventType = "pintuan.refund.failed"
-	EventTaskDue        EventType = "pintuan.task.due"
-	EventCommandRefused EventType = "pintuan.command.refused"
+	EventOrderPlaced     EventType = "pintuan.order.placed"
+	EventOrderRejected   EventType = "pintuan.order.rejected"
+	EventOrderPaid       EventType = "pintuan.order.paid"
+	EventOrderConfirmed  EventType = "pintuan.order.confirmed"
+	EventOrderShipped    EventType = "pintuan.order.shipped"
+	EventOrderTracking   EventType = "pintuan.order.tracking_corrected"
+	EventOrderCompleted  EventType = "pintuan.order.completed"
+	EventOrderReminder   EventType = "pintuan.order.reminder"
+	EventOrderClosed     EventType = "pintuan.order.closed"
+	EventGroupFormed     EventType = "pintuan.group.formed"
+	EventGroupFailed     EventType = "pintuan.group.failed"
+	EventRefundDue       EventType = "pintuan.refund.due"
+	EventRefundReview    EventType = "pintuan.refund.review"
+	EventRefundDone      EventType = "pintuan.refund.done"
+	EventRefundFailed    EventType = "pintuan.refund.failed"
+	EventItemSoldOut     EventType = "pintuan.item.sold_out"
+	EventItemBackInStock EventType = "pintuan.item.back_in_stock"
+	EventTaskDue         EventType = "pintuan.task.due"
+	EventCommandRefused  EventType = "pintuan.command.refused"
 )
 
 // EventTypes lists every type.
@@ -29,7 +31,8 @@ func EventTypes() []EventType {
 	return []EventType{
 		EventOrderPlaced, EventOrderRejected, EventOrderPaid, EventOrderConfirmed, EventOrderShipped, EventOrderTracking, EventOrderCompleted,
 		EventOrderClosed, EventOrderReminder, EventGroupFormed, EventGroupFailed,
-		EventRefundDue, EventRefundReview, EventRefundDone, EventRefundFailed, EventTaskDue, EventCommandRefused,
+		EventRefundDue, EventRefundReview, EventRefundDone, EventRefundFailed,
+		EventItemSoldOut, EventItemBackInStock, EventTaskDue, EventCommandRefused,
 	}
 }
 
@@ -45,6 +48,7 @@ type Event struct {
 	Order   *Order
 	Group   *Group
 	Refund  *Refund
+	Item    *ItemStock
 	Task    *Task
 	Refusal *Outcome
 }

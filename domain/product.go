@@ -9,6 +9,9 @@ type Product struct {
 	Held Units `json:"held"`
 	// Sold is in orders whose group has formed.
 	Sold Units `json:"sold"`
+
+	// BackAt is when the product last had units again after it had none. Only the rules read it.
+	BackAt Time `json:"-"`
 }
 
 // AdjustmentKey identifies an adjustment. One id may be used for several products.

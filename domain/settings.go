@@ -34,6 +34,8 @@ type Settings struct {
 	PerUserLimit Units `json:"perUserLimit,omitzero"`
 	// Paused rejects every request that is decided meanwhile. Orders already placed go on.
 	Paused bool `json:"paused,omitzero"`
+	// TurnAway has producers refuse at once a request that cannot win. Such a request is not queued, stored or announced.
+	TurnAway bool `json:"turnAway,omitzero"`
 	// MaxQueueTime rejects a request that has waited longer in the log. Zero is the package's MaxQueueTime.
 	MaxQueueTime Duration `json:"maxQueueTime,omitzero"`
 	// PayGrace delays closing past an order's PayBy, for slow payment notices.
@@ -111,7 +113,7 @@ func validateItems(items []Item, groupSize int) error {
 
 // IsExtended reports whether the settings go beyond those of Pintuan's first version, whose leader's price covered every unit.
 func (s Settings) IsExtended() bool {
-	return slices.ContainsFunc(s.Items, func(item Item) bool {
+	return s.TurnAway || slices.ContainsFunc(s.Items, func(item Item) bool {
 		return item.SoloPrice != nil || len(item.Tiers) > 0 || item.LeaderPrice != nil && item.LeaderUnits != MaxQuantity
 	})
 }

@@ -116,6 +116,7 @@ func (c *checker) checkEvents() {
 		kind, id, _ := strings.Cut(subject, "/")
 		known := map[string]bool{
 			"order": c.orders[id] != nil, "group": c.groups[id] != nil, "refund": c.refunds[id] != nil,
+			"item": true,
 			// A cancel is refused if a timeout came first.
 			"command": c.orders[id] != nil && c.orders[id].status == "closed" && c.orders[id].reason != "cancelled",
 		}

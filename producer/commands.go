@@ -6,8 +6,11 @@ import (
 	"github.com/pintuan-go/pintuan/domain"
 )
 
-// Place queues a request for an order. It is the only command that can fail with ErrOverloaded.
+// Place queues a request for an order. It is the only command that can fail with ErrOverloaded or a *TurnedAwayError.
 func (p *Producer) Place(ctx context.Context, request domain.Place) (Ticket, error) {
+	if err := p.atDoor(ctx, &request); err != nil {
+		return Ticket{}, err
+	}
 	return p.submit(ctx, request)
 }
 

@@ -5,7 +5,7 @@
 //
 //   - nil: it is durable, and will be decided exactly once.
 //   - ErrNotQueued: it is certainly not in the log. The error also tells why: it
-//     may be a *domain.InvalidError, ErrOverloaded or ErrClosed.
+//     may be a *domain.InvalidError, a *TurnedAwayError, ErrOverloaded or ErrClosed.
 //   - ErrUnknown: it may be in the log, or reach it later. Send it again, with the same id.
 //     If the producer made the id, the Ticket that comes with the error has it.
 package producer
@@ -23,6 +23,7 @@ import (
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/door"
 )
 
 // Test for these with errors.Is. A command's error is always either ErrNotQueued or ErrUnknown.
@@ -43,6 +44,9 @@ type Config struct {
 	Log broker.Appender
 	// Outcomes is where Ticket.Wait looks up results, such as a *store.Store. Without it, commands can be sent but not waited for.
 	Outcomes Outcomes
+	// Door lets Place turn away the requests that cannot win, in activities with TurnAway. Nil means
+	// Outcomes, if that is a Door, as a *store.Store is. With neither, every request is queued.
+	Door Door
 	// MaxInFlight is how many calls of Place may wait for the log at once. It limits memory use
 	// while the log is slow. Other commands are never rejected. Zero means DefaultMaxInFlight.
 	MaxInFlight int
@@ -64,7 +68,9 @@ type Config struct {
 type Producer struct {
 	log       broker.Appender
 	admission *admission
-	tracer    trace.Tracer
+	// door is nil if there is none.
+	door   *door.Door
+	tracer trace.Tracer
 	// waiters is separate for each lane, so that many callers waiting for orders do not delay the answer to a payment.
 	waiters map[broker.Lane]*waiters
 
@@ -91,6 +97,13 @@ func New(config Config) (*Producer, error) {
 		maxInFlight: int64(cmp.Or(config.MaxInFlight, DefaultMaxInFlight)),
 		maxAge:      config.MaxBacklogAge, gauge: gauge, closed: p.closed,
 	}
+	if config.Door == nil {
+		config.Door, _ = config.Outcomes.(Door)
+	}
+	if config.Door != nil {
+		failed := &failures{logger: logger, what: "look at the stock, so no request is turned away"}
+		p.door = door.New(config.Door, func(err error) { failed.log(context.Background(), err) })
+	}
 	for _, lane := range []broker.Lane{broker.OrderLane, broker.ControlLane} {
 		p.waiters[lane] = newWaiters(config.Outcomes, p.closed, logger)
 	}
@@ -112,10 +125,13 @@ func (p *Producer) Close(ctx context.Context) error {
 	}()
 	select {
 	case <-drained:
-		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	if p.door != nil {
+		_ = p.door.Flush(ctx) // the counts are no reason to fail
+	}
+	return nil
 }
 
 func (p *Producer) isClosed() bool {

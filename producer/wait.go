@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
 )
 
@@ -43,4 +44,10 @@ func (t Ticket) Wait(ctx context.Context) (domain.Answer, error) {
 	case <-ctx.Done():
 		return domain.Answer{}, ctx.Err()
 	}
+}
+
+// Offer answers at once those who wait for an order that decided knows. A process that also runs
+// a consumer can call it from consumer.Config.Observe with each batch, which spares the database their polls.
+func (p *Producer) Offer(ctx context.Context, decided Outcomes) {
+	_ = p.waiters[broker.OrderLane].answerFrom(ctx, decided, 1) // a poll finds whatever this misses
 }

@@ -18,6 +18,15 @@ const (
 	pausePerWaiter = 50 * time.Microsecond
 	longestPause   = 500 * time.Millisecond
 	pollTimeout    = 5 * time.Second
+	// offeredPause is the shortest pause while nearly all answers come through Producer.Offer.
+	offeredPause = 50 * time.Millisecond
+)
+
+// Trust in offers goes up by one for each answer that they give, and down by pollPenalty for each that a poll finds.
+const (
+	enoughTrust = 100
+	mostTrust   = 1000
+	pollPenalty = 10
 )
 
 type waiter struct {
@@ -38,6 +47,7 @@ type waiters struct {
 	waiting map[*waiter]struct{}
 	newest  time.Time
 	polling bool
+	trust   int
 }
 
 func newWaiters(outcomes Outcomes, closed <-chan struct{}, logger *slog.Logger) *waiters {
@@ -99,27 +109,41 @@ func (ws *waiters) pause(last time.Time) (_ time.Duration, anyone bool) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	ws.polling = len(ws.waiting) > 0
-	return min(max(shortestPause, time.Duration(len(ws.waiting))*pausePerWaiter, last.Sub(ws.newest)/4), longestPause), ws.polling
+	shortest := shortestPause
+	if ws.trust >= enoughTrust {
+		shortest = offeredPause
+	}
+	return min(max(shortest, time.Duration(len(ws.waiting))*pausePerWaiter, last.Sub(ws.newest)/4), longestPause), ws.polling
 }
 
-// lookUp looks up the outcomes once, and answers the waiters whose commands are decided. A
-// failure is only logged: the next poll tries again, and each waiter has its own deadline.
+// lookUp polls once. A failure is only logged: the next poll tries again, and each waiter has its own deadline.
 func (ws *waiters) lookUp() {
+	ctx, cancel := context.WithTimeout(context.Background(), pollTimeout)
+	defer cancel()
+	ws.failures.log(ctx, ws.answerFrom(ctx, ws.outcomes, -pollPenalty))
+}
+
+// answerFrom answers the waiters whose commands outcomes knows to be decided. Each changes the trust in offers by trustEach.
+func (ws *waiters) answerFrom(ctx context.Context, outcomes Outcomes, trustEach int) error {
 	ws.mu.Lock()
 	waiting := slices.Collect(maps.Keys(ws.waiting))
 	ws.mu.Unlock()
+	if len(waiting) == 0 {
+		return nil
+	}
 	commands := make([]domain.OnceCommand, len(waiting))
 	for i, w := range waiting {
 		commands[i] = w.command
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), pollTimeout)
-	defer cancel()
-	answers, err := ws.outcomes.Answers(ctx, commands)
-	ws.failures.log(ctx, err)
+	answers, err := outcomes.Answers(ctx, commands)
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
 	for i, answer := range answers {
-		if answer.Decided {
-			ws.remove(waiting[i])
+		if _, waits := ws.waiting[waiting[i]]; waits && answer.Decided {
+			delete(ws.waiting, waiting[i])
+			ws.trust = min(max(ws.trust+trustEach, 0), mostTrust)
 			waiting[i].answer <- answer
 		}
 	}
+	return err
 }

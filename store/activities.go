@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/internal/ledger"
 	"github.com/pintuan-go/pintuan/internal/sqldb"
 	"github.com/pintuan-go/pintuan/internal/tables"
 )
@@ -26,6 +27,8 @@ type ActivityStats struct {
 	// Rejected and Closed cover at most ReasonSample orders each, the commonest reason first.
 	Rejected []ReasonCount `json:"rejected"`
 	Closed   []ReasonCount `json:"closed"`
+	// TurnedAway counts the requests that doors have turned away, as of about a second ago. They are in none of the other counts.
+	TurnedAway []ReasonCount `json:"turnedAway"`
 	// Taken is the units of each product in the activity's live orders.
 	Taken map[domain.ProductID]domain.Units `json:"taken"`
 }
@@ -74,7 +77,7 @@ func (s *Store) Activities(ctx context.Context, filter ActivityFilter, paging Pa
 		if err != nil {
 			return Page[domain.ActivityView]{}, err
 		}
-		views, err := viewsOf(view, page.Items)
+		views, err := tables.ViewsOf(view, page.Items)
 		items := sqldb.Map(page.Items, func(a *domain.Activity) *domain.ActivityView { return views[a.ActivityID] })
 		return Page[domain.ActivityView]{Items: items, Damaged: page.Damaged, NextCursor: page.NextCursor}, err
 	})
@@ -96,6 +99,7 @@ func (s *Store) ActivityStats(ctx context.Context, id domain.ActivityID) (*Activ
 			func() (err error) { stats.Orders, err = countByStatus(view, id); return err },
 			func() (err error) { stats.Rejected, err = countByReason(view, id, domain.OrderRejected); return err },
 			func() (err error) { stats.Closed, err = countByReason(view, id, domain.OrderClosed); return err },
+			func() (err error) { stats.TurnedAway, err = countTurnedAway(view, id); return err },
 		)
 	})
 }
@@ -120,8 +124,17 @@ func countByReason(s sqldb.Session, activity domain.ActivityID, status domain.Or
 		counts = append(counts, count)
 		return err
 	})
-	slices.SortFunc(counts, func(a, b ReasonCount) int {
-		return cmp.Or(cmp.Compare(b.Orders, a.Orders), cmp.Compare(a.Reason, b.Reason))
-	})
+	slices.SortFunc(counts, commonestFirst)
 	return counts, err
+}
+
+func countTurnedAway(s sqldb.Session, activity domain.ActivityID) ([]ReasonCount, error) {
+	rows, err := ledger.Inspect(s).TurnedAway(activity)
+	counts := sqldb.Map(rows, func(row *domain.TurnedAway) ReasonCount { return ReasonCount{row.Reason, row.Requests} })
+	slices.SortFunc(counts, commonestFirst)
+	return counts, err
+}
+
+func commonestFirst(a, b ReasonCount) int {
+	return cmp.Or(cmp.Compare(b.Orders, a.Orders), cmp.Compare(a.Reason, b.Reason))
 }

@@ -144,7 +144,7 @@ func (s *Store) JoinableGroups(ctx context.Context, id domain.ActivityID, paging
 
 // Products lists the products' stock, by id.
 func (s *Store) Products(ctx context.Context, paging Paging) (Page[domain.Product], error) {
-	return listByID(s.db.Lister(ctx), tables.Products, paging)
+	return listByID(s.db.Lister(ctx), tables.ProductCounts, paging)
 }
 
 // Coupons lists the coupons, by id.

@@ -18,7 +18,7 @@ func lookUp[T any, K ~string](ctx context.Context, s *Store, t sqldb.Table[T], i
 
 // Product looks up a product's stock.
 func (s *Store) Product(ctx context.Context, id domain.ProductID) (*domain.Product, error) {
-	return lookUp(ctx, s, tables.Products, id)
+	return lookUp(ctx, s, tables.ProductCounts, id)
 }
 
 // Group looks up a group.
@@ -85,21 +85,7 @@ func readViews(s sqldb.Session, ids []domain.ActivityID) (map[domain.ActivityID]
 	if err != nil {
 		return nil, err
 	}
-	return viewsOf(s, activities)
-}
-
-func viewsOf(s sqldb.Session, activities []*domain.Activity) (map[domain.ActivityID]*domain.ActivityView, error) {
-	var offered []domain.ProductID
-	for _, activity := range activities {
-		offered = append(offered, sqldb.Map(activity.Settings.Items, func(item domain.Item) domain.ProductID { return item.ProductID })...)
-	}
-	products := map[domain.ProductID]*domain.Product{}
-	err := sqldb.LoadKeys(s, tables.Products, offered, products, tables.ProductID)
-	views := map[domain.ActivityID]*domain.ActivityView{}
-	for _, activity := range activities {
-		views[activity.ActivityID] = activity.View(products)
-	}
-	return views, err
+	return tables.ViewsOf(s, activities)
 }
 
 // ActivityOfOrder reads only the activity's id, and so works on an order whose row is damaged.
@@ -116,4 +102,12 @@ func (s *Store) ActivityOfOrder(ctx context.Context, id domain.OrderID) (domain.
 // A command that names a damaged row counts as not decided.
 func (s *Store) Answers(ctx context.Context, commands []domain.OnceCommand) ([]domain.Answer, error) {
 	return ledger.Of(s).Answers(ctx, commands)
+}
+
+// Door serves a producer's door, which turns away the requests that cannot win. Programs need not call it themselves.
+func (s *Store) Door(ctx context.Context, query domain.DoorQuery) (domain.DoorView, error) {
+	if err := query.Validate(); err != nil {
+		return domain.DoorView{}, err
+	}
+	return ledger.Of(s).Door(ctx, query)
 }

@@ -194,7 +194,7 @@ func TestDoctorGoesOnPastAFailureAndCreatesNothing(t *testing.T) {
 func TestLoadCountsEveryOutcomeAndKeepsToItsOwnSale(t *testing.T) {
 	s := serve(t, migrated(t)).openSale("1h")
 	got := parsed[load.Summary](t, pintuan(t, 0, "load", "--url", s.url, "--orders=1100", "--stock=30", "--json"))
-	if got.Accepted != 1100 || got.Placed != 30 || got.Rejected[domain.SoldOut] != 1070 || got.DecidedPerSecond <= 0 || got.LatencyMs.P50 <= 0 {
+	if got.Accepted+got.TurnedAway != 1100 || got.Placed != 30 || got.Rejected[domain.SoldOut]+got.TurnedAway != 1070 || got.DecidedPerSecond <= 0 || got.LatencyMs.P50 <= 0 {
 		t.Errorf("%+v", got)
 	}
 	s.expect("GET /v1/products/"+got.ActivityID, "", 200, `"productId":"load-test-`, `"held":30`)

@@ -28,8 +28,8 @@ func TestDemoTellsAWholeSale(t *testing.T) {
 	if code := run(t.Context(), []string{"demo"}, terminal{&out, &out}); code != 0 {
 		t.Fatalf("the demo exited %d:\n%s", code, &out)
 	}
-	contains(t, out.String(), "1686 confirmed", "21600 rejected: group_full", "102 closed: cancelled", "562 formed", "434 failed",
-		"96 due: late_payment", "orders 30000,", "audit passed")
+	contains(t, out.String(), "1686 confirmed", "27200 too late", "102 closed: cancelled", "562 formed", "434 failed",
+		"96 due: late_payment", "The door has turned", "audit passed")
 }
 
 func TestEachTimerClosesAnUnpaidOrder(t *testing.T) {

@@ -136,7 +136,7 @@ func TestEverySchemaOfTheDescriptionCompiles(t *testing.T) {
 func TestEveryDescribedEndpointNeedsTheToken(t *testing.T) {
 	t.Parallel()
 	d := serveDescribed(t)
-	if len(d.lines) != 46 {
+	if len(d.lines) != 47 {
 		t.Errorf("%d endpoints are described: %q", len(d.lines), d.lines)
 	}
 	right := d.authorization

@@ -94,8 +94,8 @@ func describeLoad(s *load.Summary) []table {
 	}
 	return []table{{
 		{"Activity", s.ActivityID},
-		{"Requests", fmt.Sprintf("%d sent, %d accepted, %d shed (429), %d failed", s.Sent, s.Accepted, s.Shed, s.Failed)},
-		{"A second", fmt.Sprintf("%.0f accepted, %.0f decided", s.AcceptedPerSecond, s.DecidedPerSecond)},
+		{"Requests", fmt.Sprintf("%d sent, %d accepted, %d turned away (409), %d shed (429), %d failed", s.Sent, s.Accepted, s.TurnedAway, s.Shed, s.Failed)},
+		{"A second", fmt.Sprintf("%.0f answered, %.0f accepted, %.0f decided", s.AnsweredPerSecond, s.AcceptedPerSecond, s.DecidedPerSecond)},
 		{"Time to accept", fmt.Sprintf("p50 %.1f ms, p90 %.1f ms, p99 %.1f ms, max %.1f ms", at.P50, at.P90, at.P99, at.Max)},
 	}, outcomes}
 }

@@ -115,16 +115,20 @@ func peakMemory(name string, sale *sale, first int) contestant {
 	})
 }
 
-// drainEmbedded is the default set-up: SQLite, the log in a table and timers in memory.
 func drainEmbedded(sale *sale) contestant {
 	const name = "pintuan"
+	return onEmbedded(name, sale, func(ctx context.Context, p *pipeline) (figures, error) { return p.measureDrain(ctx, name) })
+}
+
+// onEmbedded is the default set-up: SQLite, the log in a table and timers in memory.
+func onEmbedded(name string, sale *sale, measure measurement) contestant {
 	return contestant{name: name, run: func(ctx context.Context, _ int) (figures, error) {
 		s := &shop{sale: sale}
 		return s.visit(ctx, s.openFile, func(*shop) (figures, error) {
 			log := tablelog.New(ledger.Of(s.store))
 			s.closeLater(log)
 			p := &pipeline{shop: s, log: log, options: rig.Options{Flags: []string{"--data-dir=" + s.url}}}
-			return p.measureDrain(ctx, name)
+			return measure(ctx, p)
 		})
 	}}
 }

@@ -17,7 +17,7 @@ import (
 )
 
 type options struct {
-	Only      []string `enum:"${workloads}" placeholder:"NAME" help:"Workloads to run, of ${workloads}. The last three run only if named."`
+	Only      []string `enum:"${workloads}" placeholder:"NAME" help:"Workloads to run, of ${workloads}. The last four run only if named."`
 	Skip      []string `help:"Contestants to leave out, such as row-lock."`
 	Out       string   `help:"File to write the medians to, as JSON, after each workload."`
 	From      []string `help:"Run nothing, and report on these files from --out. A later one's workloads replace an earlier one's."`

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/google/uuid"
 	"github.com/oklog/ulid/v2"
@@ -37,7 +38,7 @@ type saleShape struct {
 	// payTimeout and groupTTL are long enough for nothing to expire, unless set.
 	payTimeout, groupTTL domain.Duration
 	// cart has each order take one unit of every product. tiers gives every member of a formed group a refund.
-	cart, tiers bool
+	cart, tiers, turnAway bool
 	// prefix starts the ids of activities and products, and day moves the time in order ids, for sales that share a database.
 	prefix string
 	day    int
@@ -50,6 +51,16 @@ type sale struct {
 	requests []domain.Place
 	// groups holds the indexes in requests of each group's members, its leader first.
 	groups [][]int
+	// started is about how many requests a crowd has sent.
+	started atomic.Int64
+}
+
+// start returns a request that is about to be sent.
+func (s *sale) start(index int) *domain.Place {
+	if index%256 == 0 {
+		s.started.Store(int64(index))
+	}
+	return &s.requests[index]
 }
 
 func newSale(o options, shape saleShape, requests int) *sale {
@@ -154,7 +165,7 @@ func (s *sale) setUp(now domain.Time) []domain.Command {
 		activity, product := s.offer(i)
 		commands = append(commands, domain.PutActivity{ActivityID: activity, Settings: domain.Settings{
 			StartsAt: now.Add(-domain.Hour), EndsAt: now.Add(domain.Day),
-			GroupSize: s.options.GroupSize, GroupTTL: s.groupTTL, PayTimeout: s.payTimeout, PerUserLimit: perUserLimit,
+			GroupSize: s.options.GroupSize, GroupTTL: s.groupTTL, PayTimeout: s.payTimeout, PerUserLimit: perUserLimit, TurnAway: s.turnAway,
 			Items: s.items(product),
 		}})
 	}

@@ -1,16 +1,13 @@
 package main
 
 import (
-	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/domain"
@@ -22,23 +19,29 @@ import (
 const (
 	connections = 256
 	token       = "the-token-of-a-benchmark"
+	waitQuery   = "?wait=10s"
 )
 
 // submitHTTP is POST /v1/orders until the rows are in MySQL.
 func submitHTTP(o options) []contestant {
 	return []contestant{
-		onStack("pintuan", newSale(o, hot, 90_000), postToPintuan),
+		onStack("pintuan", newSale(o, hot, 90_000), postToPintuan("pintuan", "")),
+		onStack("with-wait", newSale(o, hot, 90_000), postToPintuan("with-wait", waitQuery)),
 		postToGate(newSale(o, hot, redisGateRequests)),
 	}
 }
 
-func postToPintuan(ctx context.Context, p *pipeline) (figures, error) {
+func postToPintuan(name, query string) measurement {
+	return func(ctx context.Context, p *pipeline) (figures, error) { return p.postToPintuan(ctx, name, query) }
+}
+
+func (p *pipeline) postToPintuan(ctx context.Context, name, query string) (figures, error) {
 	server, err := p.serve(ctx, "--token="+token)
 	if err != nil {
 		return nil, err
 	}
 	start := time.Now()
-	accepting, err := p.postAll(ctx, server.Address)
+	accepting, err := p.postAll(ctx, server.Address, query)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +52,7 @@ func postToPintuan(ctx context.Context, p *pipeline) (figures, error) {
 	if err := p.awaitDelivered(ctx); err != nil {
 		return nil, err
 	}
-	measured := figures{"pintuan": perSecond(len(p.sale.requests), time.Since(start)), "detail-accepted": perSecond(len(p.sale.requests), accepting)}
+	measured := figures{name: perSecond(len(p.sale.requests), time.Since(start)), "detail-answered-" + name: perSecond(len(p.sale.requests), accepting)}
 	_, err = p.audit(ctx, audit.DefaultGrace)
 	return measured, err
 }
@@ -75,7 +78,7 @@ func postToGate(sale *sale) contestant {
 		go func() {
 			stopped <- httpapi.New(httpapi.Config{Store: s.store, Producer: client, Token: token}).Serve(serving, listener)
 		}()
-		elapsed, err := s.postAll(ctx, listener.Addr().String())
+		elapsed, err := s.postAll(ctx, listener.Addr().String(), "")
 		stop()
 		return elapsed, errors.Join(err, <-stopped)
 	})
@@ -90,47 +93,32 @@ func (g *gate) Append(ctx context.Context, lane broker.Lane, records []broker.Re
 	return errors.Join(err, errors.New("not a request for an order"))
 }
 
-// postAll sends each group's requests in turn, over a fixed set of connections. It
-// writes them by hand, since net/http's client would take as much CPU as the server.
-func (s *shop) postAll(ctx context.Context, address string) (time.Duration, error) {
-	idle := make(chan *bufio.ReadWriter, connections)
-	for range connections {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-		if err != nil {
-			return 0, err
-		}
-		defer conn.Close()
-		idle <- bufio.NewReadWriter(bufio.NewReader(conn), bufio.NewWriter(conn))
+// postAll sends each group's requests in turn, with the query given.
+func (s *shop) postAll(ctx context.Context, address, query string) (time.Duration, error) {
+	want := http.StatusAccepted
+	if query != "" {
+		want = http.StatusOK
 	}
-	return share(ctx, connections, len(s.sale.groups), func(group int) error {
-		conn := <-idle
-		defer func() { idle <- conn }()
+	return overConnections(ctx, address, len(s.sale.groups), func(conn *wire, group int) error {
 		for _, member := range s.sale.groups[group] {
-			if err := post(conn, &s.sale.requests[member]); err != nil {
-				return err
+			if status, answer, err := conn.post(query, &s.sale.requests[member]); err != nil || status != want {
+				return errors.Join(err, fmt.Errorf("%d: %s", status, answer))
 			}
 		}
 		return nil
 	})
 }
 
-func post(conn *bufio.ReadWriter, request *domain.Place) error {
-	body, err := json.Marshal(request)
-	if err != nil {
-		return err
-	}
-	fmt.Fprintf(conn, "POST /v1/orders HTTP/1.1\r\nHost: shop\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", token, len(body), body)
-	if err := conn.Flush(); err != nil {
-		return err
-	}
-	response, err := http.ReadResponse(conn.Reader, nil)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusAccepted {
-		err = fmt.Errorf("%s: %s", response.Status, answer)
-	}
-	return err
+// postFlash waits for each request's answer.
+func (s *shop) postFlash(ctx context.Context, address string, won func(*domain.Place)) (time.Duration, error) {
+	return overConnections(ctx, address, len(s.sale.requests), func(conn *wire, i int) error {
+		status, answer, err := conn.post(waitQuery, s.sale.start(i))
+		if err != nil || status != http.StatusOK && status != http.StatusConflict {
+			return errors.Join(err, fmt.Errorf("%d: %s", status, answer))
+		}
+		if status == http.StatusOK && bytes.Contains(answer, []byte(`"unpaid"`)) {
+			won(&s.sale.requests[i])
+		}
+		return nil
+	})
 }

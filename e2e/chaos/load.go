@@ -62,7 +62,12 @@ func (s *shop) buy(ctx context.Context, number uint64, random *rand.Rand) {
 	default:
 		order.Match = random.IntN(4) == 0
 	}
-	switch random.IntN(50) {
+	race := random.IntN(50)
+	if race <= 2 && sale.turnsAway {
+		// These buyers go on without an answer, so theirs must not be a refusal at the door.
+		order.Product = plentiful
+	}
+	switch race {
 	case 0:
 		// The lanes race: this cancel may overtake its order.
 		s.place(ctx, order, 0, false)
@@ -79,6 +84,8 @@ func (s *shop) buy(ctx context.Context, number uint64, random *rand.Rand) {
 	}
 	switch d := s.awaitOutcome(ctx, order); {
 	case d == nil:
+	case d.Status == turnedAway:
+		return
 	case d.Status != "rejected":
 		if d.Group == order.OrderID {
 			sale.invite(d.Group)

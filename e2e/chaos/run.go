@@ -169,6 +169,7 @@ func (r *run) check(ctx context.Context) error {
 	r.report.Commands, r.report.Retries = int(r.shop.commands.Load()), int(r.shop.retries.Load())
 	r.report.Events, r.report.RepeatedEvents = events.Len(), events.Repeats
 	r.report.Outcomes = outcomes(rows)
+	r.report.Outcomes["turned_away"] = int(r.shop.turnedAway.Load())
 	for _, open := range []string{"unpaid", "paid"} {
 		if count := r.report.Outcomes[open]; count > 0 {
 			r.problem(fmt.Errorf("%d orders are still %s", count, open))

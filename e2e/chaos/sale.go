@@ -28,6 +28,7 @@ var prices = map[string]int64{plentiful: 990, scarce: 2500, rationed: 100}
 type sale struct {
 	id        string
 	groupSize int64
+	turnsAway bool
 	// invitations holds the ids of groups to join.
 	invitations chan string
 }
@@ -43,7 +44,7 @@ func openShop(ctx context.Context, d *Deployment) (*shop, error) {
 	s.supply(ctx, rationed, 1e9)
 	s.supply(ctx, scarce, 50)
 	for number := range int64(saleCount) {
-		s.open(ctx, &sale{fmt.Sprint("sale-", number), 2 + number%3, make(chan string, 16)})
+		s.open(ctx, &sale{fmt.Sprint("sale-", number), 2 + number%3, number%2 == 0, make(chan string, 16)})
 	}
 	return s, errors.Join(append(s.surprises, ctx.Err())...)
 }
@@ -56,9 +57,9 @@ func (s *shop) close() {
 
 func (s *shop) open(ctx context.Context, sale *sale) {
 	s.call(ctx, http.MethodPut, "/activities/"+sale.id, fmt.Appendf(nil, `{"startsAt":"2020-01-01T00:00:00Z","endsAt":"2100-01-01T00:00:00Z",
-		"groupSize":%d,"groupTtl":%q,"payTimeout":%q,"perUserLimit":%d,
+		"groupSize":%d,"groupTtl":%q,"payTimeout":%q,"perUserLimit":%d,"turnAway":%t,
 		"items":[{"productId":%q,"price":%d},{"productId":%q,"price":%d},{"productId":%q,"price":%d,"quota":%d}]}`,
-		sale.groupSize, groupTTL, payTimeout, perUserLimit, plentiful, prices[plentiful], scarce, prices[scarce], rationed, prices[rationed], quota))
+		sale.groupSize, groupTTL, payTimeout, perUserLimit, sale.turnsAway, plentiful, prices[plentiful], scarce, prices[scarce], rationed, prices[rationed], quota))
 	s.sales = append(s.sales, sale)
 	s.history.Activities[sale.id] = books.Activity{
 		GroupSize: sale.groupSize, PerUserLimit: perUserLimit, PayTimeout: payTimeout.Milliseconds(), GroupTTL: groupTTL.Milliseconds(),

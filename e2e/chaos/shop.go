@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,6 +30,7 @@ type shop struct {
 	ids atomic.Int64
 	// commands counts the distinct ones that were acknowledged, and retries the attempts that were not.
 	commands, retries atomic.Int64
+	turnedAway        atomic.Int64
 	// pending counts the requests that have no answer yet, and undecided the buyers who have no outcome yet.
 	pending, undecided atomic.Int64
 
@@ -70,6 +72,9 @@ func (s *shop) callTimed(ctx context.Context, method, path string, body []byte) 
 		case http.StatusOK:
 			return answer, nil
 		}
+		if status == http.StatusConflict && strings.HasPrefix(path, "/orders?") {
+			return []byte(turnedAway), nil
+		}
 		return nil, backoff.Permanent(&rig.StatusError{Status: status, Body: string(answer)})
 	})
 	if err != nil && ctx.Err() == nil {
@@ -102,6 +107,9 @@ func (s *shop) command(ctx context.Context, path string, body []byte, write func
 	return answer
 }
 
+// turnedAway is the status of a request that the door has refused, and stands for its 409.
+const turnedAway = "turned away"
+
 // decision is what a buyer learns of an order.
 type decision struct {
 	Status string    `json:"status"`
@@ -118,6 +126,12 @@ func (s *shop) place(ctx context.Context, request books.Request, wait time.Durat
 	answer, acknowledged := s.call(ctx, http.MethodPost, "/orders?wait="+wait.String(), body)
 	if !acknowledged {
 		return nil
+	}
+	if string(answer) == turnedAway {
+		if s.turnedAway.Add(1); repeat {
+			s.note(func(h *books.History) { h.TurnedAwayRepeats = append(h.TurnedAwayRepeats, request.OrderID) })
+		}
+		return &decision{Status: turnedAway}
 	}
 	if !repeat {
 		s.commands.Add(1)

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -79,7 +80,8 @@ func (s *sale) open(ctx context.Context, now domain.Time) error {
 		domain.AdjustStock{ProductID: product, AdjustmentID: "harvest", Delta: stock},
 		domain.PutActivity{ActivityID: activity, Settings: domain.Settings{
 			StartsAt: now.Add(-domain.Minute), EndsAt: now.Add(domain.Hour), GroupSize: groupSize, GroupTTL: groupTTL, PayTimeout: payTimeout,
-			Items: []domain.Item{{ProductID: product, Price: new(price)}},
+			TurnAway: true,
+			Items:    []domain.Item{{ProductID: product, Price: new(price)}},
 		}},
 	)
 }
@@ -95,7 +97,7 @@ func (s *sale) execute(ctx context.Context, commands ...domain.Command) error {
 
 // spike returns the orders that were placed. As many buyers as there are boxes are queued first, so the same ones always win.
 func (s *sale) spike(ctx context.Context) (winners []*domain.Order, err error) {
-	tickets := make([]producer.Ticket, buyers)
+	tickets := make([]producer.Ticket, stock)
 	if err := s.send(ctx, tickets, 0, leaders); err != nil {
 		return nil, err
 	}
@@ -103,19 +105,29 @@ func (s *sale) spike(ctx context.Context) (winners []*domain.Order, err error) {
 	if err := s.send(ctx, tickets, leaders, int(stock)); err != nil {
 		return nil, err
 	}
-	if err := s.send(ctx, tickets, int(stock), buyers); err != nil {
-		return nil, err
-	}
-	s.say("All %d requests are durable in the queue.", buyers)
-	if err := s.awaitCounts(ctx, allDecided); err != nil {
-		return nil, err
-	}
 	winners = make([]*domain.Order, stock)
-	return winners, forEachBuyer(ctx, 0, len(winners), func(ctx context.Context, buyer int) error {
+	err = forEachBuyer(ctx, 0, len(winners), func(ctx context.Context, buyer int) error {
 		answer, err := tickets[buyer].Wait(ctx)
 		winners[buyer] = answer.Order
 		return err
 	})
+	if err == nil {
+		err = forEachBuyer(ctx, len(winners), buyers, s.comeTooLate)
+	}
+	s.say("The boxes are gone. The door has turned %d buyers away, with nothing queued or stored.", s.producer.TurnedAway()[domain.SoldOut])
+	return winners, err
+}
+
+// comeTooLate waits for the refusal of a request that the door lets through, as it does when it is unsure.
+func (s *sale) comeTooLate(ctx context.Context, buyer int) error {
+	ticket, err := s.producer.Place(ctx, request(buyer))
+	if _, turnedAway := errors.AsType[*producer.TurnedAwayError](err); turnedAway {
+		return nil
+	}
+	if err == nil {
+		_, err = ticket.Wait(ctx)
+	}
+	return err
 }
 
 func (s *sale) send(ctx context.Context, tickets []producer.Ticket, from, to int) error {
@@ -150,10 +162,6 @@ func (s *sale) reactTo(ctx context.Context, event domain.EventType, orders []*do
 
 // orderCounts is how many of the sale's orders are in each status.
 type orderCounts = map[domain.OrderStatus]int64
-
-func allDecided(orders orderCounts) bool {
-	return orders[domain.OrderUnpaid]+orders[domain.OrderRejected] == buyers
-}
 
 func allSettled(orders orderCounts) bool {
 	return orders[domain.OrderUnpaid]+orders[domain.OrderPaid] == 0

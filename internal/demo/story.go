@@ -12,6 +12,8 @@ import (
 	"github.com/pintuan-go/pintuan/store"
 )
 
+const tooLate = "too late: turned away or rejected"
+
 // tally counts rows by how they ended.
 type tally map[string]int
 
@@ -41,7 +43,7 @@ func tell(ctx context.Context, out io.Writer, db *store.Store) error {
 }
 
 func (s *story) read(ctx context.Context, db *store.Store) error {
-	requests := make([]domain.OnceCommand, buyers)
+	requests := make([]domain.OnceCommand, stock)
 	for buyer := range requests {
 		requests[buyer] = request(buyer)
 	}
@@ -54,6 +56,14 @@ func (s *story) read(ctx context.Context, db *store.Store) error {
 			return fmt.Errorf("the request for %s has no order", orderOf(buyer))
 		}
 		s.count(answer.Order)
+	}
+	stats, err := db.ActivityStats(ctx, activity)
+	if err != nil {
+		return err
+	}
+	s.orders[tooLate] = int(stats.Orders[domain.OrderRejected])
+	for _, count := range stats.TurnedAway {
+		s.orders[tooLate] += int(count.Orders)
 	}
 	for leader := range leaders {
 		group, err := db.Group(ctx, domain.GroupID(orderOf(leader)))

@@ -20,9 +20,8 @@ func (c putActivity) decide(b *Batch) domain.Result {
 			return refused(domain.BelowAlreadyTaken)
 		}
 	}
-	activity.Settings, activity.Extended = c.Settings, activity.Extended || c.IsExtended()
+	b.editSettings(activity, c.Settings)
 	activity.LoosestUserLimit = looser(activity.LoosestUserLimit, c.PerUserLimit)
-	b.changes.Activities.update(activity)
 	return applied
 }
 
@@ -37,9 +36,15 @@ func (c pauseActivity) decide(b *Batch) domain.Result {
 	if activity == nil {
 		return refused(domain.ActivityNotFound)
 	}
-	activity.Settings.Paused = c.Paused
-	b.changes.Activities.update(activity)
+	settings := activity.Settings
+	settings.Paused = c.Paused
+	b.editSettings(activity, settings)
 	return applied
+}
+
+func (b *Batch) touchActivity(activity *domain.Activity) {
+	activity.Version++
+	b.changes.Activities.update(activity)
 }
 
 // looser picks between two limits, of which 0 is none.

@@ -13,7 +13,10 @@ func (b *Batch) admit(order *domain.Order) (*domain.Group, domain.Reason) {
 	if activity == nil {
 		return nil, domain.ActivityNotFound
 	}
-	if reason := b.outsideSale(&activity.Settings); reason != "" {
+	if reason := cmp.Or(b.outsideSale(&activity.Settings), b.closedSince(activity)); reason != "" {
+		if b.queuedAt >= activity.Settings.EndsAt {
+			b.noteTooLate(activity)
+		}
 		return nil, reason
 	}
 	items, reason := b.itemsOf(order)
@@ -31,7 +34,7 @@ func (b *Batch) admit(order *domain.Order) (*domain.Group, domain.Reason) {
 		return nil, reason
 	}
 	for line := range order.AllLines() {
-		if line.Quantity > activity.Remaining(*items[line.ProductID], loaded(b.State.Products, line.ProductID)) {
+		if product := loaded(b.State.Products, line.ProductID); line.Quantity > activity.Remaining(*items[line.ProductID], product) || b.soldOutSince(activity, product) {
 			return nil, domain.SoldOut
 		}
 	}

@@ -35,6 +35,8 @@ func newStep(request Request) step {
 // are those of deciding the commands one by one at State.Now. A Batch is used once.
 type Batch struct {
 	State State
+	// Replaying is true if the commands were decided before, in commits that are lost.
+	Replaying bool
 
 	// steps is the commands that the next Decide takes. later is those that Split has left for later parts.
 	steps, later []step

@@ -24,7 +24,7 @@ func (b *Batch) sellUnits(order *domain.Order) {
 // returnUnits undoes takeUnits for some or all of a live order's units of a product.
 func (b *Batch) returnUnits(order *domain.Order, id domain.ProductID, units domain.Units) {
 	product := b.stock(id)
-	product.Available += units
+	b.addAvailable(product, units)
 	if order.Status.Holding() {
 		product.Held -= units
 	} else {
@@ -35,8 +35,11 @@ func (b *Batch) returnUnits(order *domain.Order, id domain.ProductID, units doma
 
 func (b *Batch) countUnits(order *domain.Order, product domain.ProductID, units domain.Units) {
 	activity := loaded(b.State.Activities, order.ActivityID)
+	if units < 0 && activity.Settings.TurnAway {
+		b.noteQuotaBack(activity, activity.Item(product))
+	}
 	activity.Taken[product] += units
-	b.changes.Activities.update(activity)
+	b.touchActivity(activity)
 	addIfCounted(b.State.Bought, buyerOf(order), units)
 }
 

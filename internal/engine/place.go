@@ -118,9 +118,9 @@ func (b *Batch) accept(order *domain.Order, group *domain.Group) {
 		order.PayBy = min(order.PayBy, group.EndsAt)
 		order.Grace = min(order.Grace, group.EndsAt.Add(group.Grace).Sub(order.PayBy))
 	}
-	if len(order.Lines) > 0 {
-		b.State.Activities[order.ActivityID].Extended = true
-	}
+	activity := b.State.Activities[order.ActivityID]
+	activity.Extended = activity.Extended || len(order.Lines) > 0
+	b.noteAccepted(activity)
 	b.takeUnits(order)
 	b.countCoupon(order, 1)
 	b.schedule(order, b.State.Now)

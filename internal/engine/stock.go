@@ -42,7 +42,7 @@ func (c adjustStock) decide(b *Batch) domain.Result {
 		b.State.Products[c.ProductID] = product
 		b.changes.Products.insert(product)
 	}
-	b.stock(c.ProductID).Available += c.Delta
+	b.addAvailable(b.stock(c.ProductID), c.Delta)
 
 	adjustment := &domain.Adjustment{AdjustmentKey: c.adjustment(), Delta: c.Delta, AdjustedAt: b.State.Now}
 	b.State.Adjustments[adjustment.AdjustmentKey] = adjustment

@@ -57,8 +57,9 @@ type API struct {
 	mux              *http.ServeMux
 	// methods lists what each path pattern allows.
 	methods map[string][]string
-	// stopping is closed when Serve starts to drain.
-	stopping chan struct{}
+	// stopping ends when Serve starts to drain.
+	stopping context.Context //nolint:containedctx // it is the server's life, not a request's
+	stop     context.CancelFunc
 	// lastOutage is the second in which an outage was last logged.
 	lastOutage atomic.Int64
 	// bodyBytes is how much of bodyBudgetBytes is in use.
@@ -73,8 +74,9 @@ func New(config Config) *API {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	a := &API{
 		config: config, writers: append(keyringOf(config.Token), keyringOf(config.SpareTokens...)...), readers: keyringOf(config.ReadTokens...),
-		mux: http.NewServeMux(), methods: map[string][]string{}, stopping: make(chan struct{}),
+		mux: http.NewServeMux(), methods: map[string][]string{},
 	}
+	a.stopping, a.stop = context.WithCancel(context.Background())
 	a.mux.Handle("/", a.answering(noSuchPath))
 	a.addProbes()
 	if config.Producer != nil {
@@ -84,7 +86,7 @@ func New(config Config) *API {
 		for _, e := range slices.Concat(
 			a.productEndpoints(), a.activityEndpoints(), a.couponEndpoints(), a.orderEndpoints(),
 			a.paymentEndpoints(), a.refundEndpoints(), a.groupEndpoints(), a.taskEndpoints(), a.webhookEndpoints(),
-			a.messageEndpoints(), a.expiryEndpoints(), a.statusEndpoints(), a.statsEndpoints(), a.auditEndpoints(),
+			a.messageEndpoints(), a.expiryEndpoints(), a.statusEndpoints(), a.statsEndpoints(), a.auditEndpoints(), a.doorEndpoints(),
 		) {
 			a.add(described, e)
 		}

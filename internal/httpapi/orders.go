@@ -3,6 +3,7 @@ package httpapi
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"reflect"
@@ -11,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/pintuan-go/pintuan/domain"
+	"github.com/pintuan-go/pintuan/producer"
 	"github.com/pintuan-go/pintuan/store"
 )
 
@@ -42,7 +44,11 @@ func (a *API) placeOrder(w http.ResponseWriter, r *http.Request) error {
 	if err := decode(w, r, &place); err != nil {
 		return err
 	}
-	switch answer, err := submit(a, r, a.config.Producer.Place, place); {
+	answer, err := submit(a, r, a.config.Producer.Place, place)
+	switch turnedAway, is := errors.AsType[*producer.TurnedAwayError](err); {
+	case is:
+		turnAway(w, turnedAway.Reason)
+		return nil
 	case err != nil:
 		return err
 	case !answer.Decided:

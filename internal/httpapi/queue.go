@@ -3,6 +3,7 @@ package httpapi
 import (
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -44,13 +45,7 @@ func submit[C validator](a *API, r *http.Request, send func(context.Context, C) 
 func (a *API) await(ctx context.Context, ticket producer.Ticket, wait time.Duration) domain.Answer {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	go func() {
-		select {
-		case <-a.stopping:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
+	defer context.AfterFunc(a.stopping, cancel)()
 	answer, _ := ticket.Wait(ctx)
 	return answer
 }
@@ -58,6 +53,10 @@ func (a *API) await(ctx context.Context, ticket producer.Ticket, wait time.Durat
 func waitOf(r *http.Request) (time.Duration, error) {
 	if r.URL.RawQuery == "" {
 		return 0, nil
+	}
+	// Nearly every request has this form, which needs no parsing of the query.
+	if wait, err := time.ParseDuration(strings.TrimPrefix(r.URL.RawQuery, "wait=")); err == nil && wait >= 0 && r.URL.RawQuery[0] == 'w' {
+		return min(wait, maxWait), nil
 	}
 	query, err := queryOf(r, []*huma.Param{{Name: "wait"}})
 	if err != nil || query.Get("wait") == "" {

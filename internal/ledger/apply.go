@@ -36,6 +36,7 @@ func (s session) apply(requests []engine.Request, noWait bool, ifFinished ...sql
 	defer s.markPoison(&err)
 	rows := &loader{session: s, skipsDamage: allExpire(requests)}
 	batch := engine.NewBatch(requests)
+	batch.Replaying = s.replay != nil
 	noWait = noWait && s.Dialect.IsServer()
 	if s.Dialect.IsServer() && !noWait {
 		batch.Split(s.ledger.PartSize)

@@ -99,7 +99,8 @@ func (s *spike) openSale(ctx context.Context) error {
 	lasts := domain.DurationOf(s.Timeout) + domain.Second
 	_, err = call[struct{}](ctx, s.client, http.MethodPut, "activities/"+s.id, "", &domain.Settings{
 		StartsAt: now.Add(-domain.Minute), EndsAt: now.Add(lasts + domain.Minute), GroupSize: domain.MinGroupSize, GroupTTL: lasts, PayTimeout: lasts,
-		Items: []domain.Item{{ProductID: product, Price: new(domain.Money(100))}},
+		TurnAway: true,
+		Items:    []domain.Item{{ProductID: product, Price: new(domain.Money(100))}},
 	})
 	return err
 }

@@ -16,16 +16,18 @@ import (
 type Summary struct {
 	// ActivityID is also the id of the product.
 	ActivityID string `json:"activityId"`
-	// Sent requests were Accepted (202), Shed (429) or else Failed. None is sent twice.
-	Sent     int `json:"sent"`
-	Accepted int `json:"accepted"`
-	Shed     int `json:"shed"`
-	Failed   int `json:"failed"`
+	// Sent requests were Accepted (202), TurnedAway (409), Shed (429) or else Failed. None is sent twice.
+	Sent       int `json:"sent"`
+	Accepted   int `json:"accepted"`
+	TurnedAway int `json:"turnedAway"`
+	Shed       int `json:"shed"`
+	Failed     int `json:"failed"`
 	// Decided orders were Placed or Rejected. They are counted once the backlog is gone.
 	Decided  int                   `json:"decided"`
 	Placed   int                   `json:"placed"`
 	Rejected map[domain.Reason]int `json:"rejected"`
-	// Both rates are over the time since the first request: until the last answer, and until the last decision was seen.
+	// The rates are over the time since the first request: until the last answer, or until the last decision was seen.
+	AnsweredPerSecond float64 `json:"answeredPerSecond"`
 	AcceptedPerSecond float64 `json:"acceptedPerSecond"`
 	DecidedPerSecond  float64 `json:"decidedPerSecond"`
 	// LatencyMs is from sending a request to its 202.
@@ -64,6 +66,8 @@ func (t *tally) answered(code int, err error, took time.Duration) {
 	case http.StatusAccepted:
 		t.counts.Accepted++
 		_ = t.latencies.Add(took.Seconds() * 1000) // it refuses only what no duration is
+	case http.StatusConflict:
+		t.counts.TurnedAway++
 	case http.StatusTooManyRequests:
 		t.counts.Shed++
 	default:
@@ -75,6 +79,7 @@ func (t *tally) answered(code int, err error, took time.Duration) {
 func (t *tally) summary() *Summary {
 	summary := t.counts
 	summary.AcceptedPerSecond, summary.DecidedPerSecond = rate(summary.Accepted, t.sentIn), rate(summary.Decided, t.decidedIn)
+	summary.AnsweredPerSecond = rate(summary.Accepted+summary.TurnedAway, t.sentIn)
 	if at, err := t.latencies.GetValuesAtQuantiles([]float64{0.5, 0.9, 0.99, 1}); err == nil {
 		summary.LatencyMs = Quantiles{at[0], at[1], at[2], at[3]}
 	}

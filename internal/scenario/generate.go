@@ -143,7 +143,7 @@ func (a *author) ship() string {
 }
 
 func (a *author) track() string {
-	return "track" + a.about(a.order(domain.OrderShipped, domain.OrderCompleted)) + a.guards() + a.oneOf(" trackingNumber=SF1", " trackingNumber=YT2 carrier=YT")
+	return "track" + a.about(a.order(domain.OrderShipped, domain.OrderCompleted)) + a.oneOf(a.guards(), " ifStatus=shipped") + a.oneOf(" trackingNumber=SF1", " trackingNumber=YT2 carrier=YT")
 }
 
 func (a *author) receive() string {
@@ -199,6 +199,6 @@ func (a *author) edit(id string) string {
 		"perUserLimit="+a.oneOf("0", "0", "2", "3"), "perOrderLimit="+a.oneOf("0", "2"),
 		"items="+a.oneOf("tea:100,cup:100", "tea:100:6,cup:0", "tea:0,cup:100:2", "tea:100,new:100", "tea:100::0,cup:100::60",
 			"tea:100::::130:2@80,cup:100::::0", "tea:100::50:2:120:1@95/2@40,cup:33::::40:2@0"),
-		a.oneOf("", "payGrace=2m"), "formAtDeadlineIfPaid="+a.oneOf("0", "1", "2"), a.oneOf("", "shipTimeout=10m"), a.oneOf("", "receiveTimeout=5m"),
+		a.oneOf("", "", "turnAway=true"), a.oneOf("", "payGrace=2m"), "formAtDeadlineIfPaid="+a.oneOf("0", "1", "2"), a.oneOf("", "shipTimeout=10m"), a.oneOf("", "receiveTimeout=5m"),
 		a.oneOf("", "reminders=pay:4m,ship:1m,review:1m", "reminders=pay:3m,pay:1m,ship:5m,review:2m"))
 }

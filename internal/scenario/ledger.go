@@ -158,7 +158,7 @@ func (l *ledger) checkStock(tables *Tables) error {
 				want.Held += units
 			}
 		}
-		if got := *tables.Products[id]; got != want || got.Available < 0 {
+		if got := *tables.Products[id]; got.Available != want.Available || got.Held != want.Held || got.Sold != want.Sold || got.Available < 0 {
 			return fmt.Errorf("P2: the stock is %+v, and the events come to %+v", got, want)
 		}
 	}

@@ -63,7 +63,10 @@ func (s Seen) Missing() (missing []string) {
 		}
 	}
 	for _, event := range domain.EventTypes() {
-		wanted = append(wanted, string(event))
+		// The consumer announces those two by itself, not as a batch is decided.
+		if event != domain.EventItemSoldOut && event != domain.EventItemBackInStock {
+			wanted = append(wanted, string(event))
+		}
 	}
 	for _, verb := range verbs {
 		command, _ := verb.decode(nil) // no fields always decode

@@ -23,20 +23,20 @@ func (c Config) serve(ctx context.Context, fail context.CancelCauseFunc, parts *
 	outages := consumer.NewOutageWatch(consumer.OutageConfig{
 		Store: parts.Store, Log: parts.Log, Grace: c.OutageGrace, ServesAPI: c.Role != Consumer, Decides: c.Role != API, Logger: c.Backend.Logger,
 	})
-	work, err := c.worker(parts, outages, watch)
-	if err != nil {
-		return err
-	}
-	if err := outages.Start(ctx); err != nil {
-		// Orders can be queued without the database, and the watch tries again as it runs.
-		c.Backend.Logger.WarnContext(ctx, "cannot yet account for the time before this process", "error", err)
-	}
 	client, err := producer.New(producer.Config{
 		Log: outages, Outcomes: parts.Store, MaxInFlight: c.MaxInFlight, MaxBacklogAge: c.MaxBacklogAge, Logger: c.Backend.Logger,
 		TracerProvider: watch.traces,
 	})
 	if err != nil {
 		return err
+	}
+	work, err := c.worker(parts, outages, watch.offeringTo(ctx, client))
+	if err != nil {
+		return err
+	}
+	if err := outages.Start(ctx); err != nil {
+		// Orders can be queued without the database, and the watch tries again as it runs.
+		c.Backend.Logger.WarnContext(ctx, "cannot yet account for the time before this process", "error", err)
 	}
 	api, err := c.api(parts, client, outages, work.stuck, watch)
 	if err != nil {

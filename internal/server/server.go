@@ -161,6 +161,9 @@ func (c Config) api(parts *backend.Backend, client *producer.Producer, outages *
 	if c.Role == Consumer {
 		return httpapi.New(config), nil
 	}
+	if !c.NoMetrics {
+		config.Collectors = append(config.Collectors, telemetry.TurnedAway(client.TurnedAway)...)
+	}
 	tokens, err := c.tokens()
 	if err != nil {
 		return nil, err

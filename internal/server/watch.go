@@ -7,10 +7,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/internal/backend"
 	"github.com/pintuan-go/pintuan/internal/status"
 	"github.com/pintuan-go/pintuan/internal/telemetry"
+	"github.com/pintuan-go/pintuan/producer"
 )
 
 // watch is how a process is observed. What is off is nil.
@@ -37,6 +39,20 @@ func (c Config) newWatch(ctx context.Context, parts *backend.Backend, traces tra
 	if c.Role != API {
 		batches := telemetry.NewBatches()
 		w.collectors, w.batch = append(w.collectors, batches), batches.Observe
+	}
+	return w
+}
+
+// offeringTo also gives each batch of orders to those who wait for them in this process.
+func (w watch) offeringTo(ctx context.Context, client *producer.Producer) watch {
+	measure := w.batch
+	w.batch = func(batch consumer.Batch) {
+		if batch.Lane == broker.OrderLane {
+			client.Offer(ctx, batch)
+		}
+		if measure != nil {
+			measure(batch)
+		}
 	}
 	return w
 }

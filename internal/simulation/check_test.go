@@ -158,7 +158,9 @@ func (w *world) checkEvents() {
 	values := map[string]string{}
 	for _, record := range w.events {
 		e, err := broker.DecodeEvent(record)
-		must(w.T, err)
+		if must(w.T, err); e.Item != nil {
+			continue // It depends on when the stock was looked at.
+		}
 		if first, repeat := values[e.ID]; !repeat {
 			values[e.ID], got = string(record.Value), append(got, summarize(e).String())
 		} else if w.note("event repeated"); first != string(record.Value) {

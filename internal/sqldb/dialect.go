@@ -21,6 +21,8 @@ type Dialect interface {
 	Exclusively(ctx context.Context, p Pools, purpose string, work func(context.Context) error) error
 	CheckWritable(context.Context, Pools) error
 	Now(*gorm.DB) (domain.Time, error)
+	// NowSQL is an expression for what Now returns.
+	NowSQL() string
 	// Using makes a query read table through index, whatever the statistics say.
 	Using(table, index string) string
 	// Beyond is the condition that columns, compared in turn by operator, come after values. An index on them serves it.
@@ -29,6 +31,8 @@ type Dialect interface {
 	DeleteByKey(table string) string
 	// OnConflict ends an INSERT so that it overwrites the columns of a row whose key exists.
 	OnConflict(columns []string) string
+	// OnConflictAdd ends an INSERT so that it adds to a column of a row whose key exists.
+	OnConflictAdd(column string) string
 	// StatementRows is how many rows one INSERT should carry.
 	StatementRows() int
 	// IsServer is true if the database locks rows and not the whole file, and a statement costs a round trip.

@@ -147,8 +147,12 @@ func (d mysqlDialect) Migrations(p Pools) (*goose.Provider, error) {
 }
 
 // Now avoids UNIX_TIMESTAMP(NOW()), which is an hour off when daylight saving ends.
-func (mysqlDialect) Now(db *gorm.DB) (now domain.Time, err error) {
-	err = db.Raw("SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000").Scan(&now).Error
+func (mysqlDialect) NowSQL() string {
+	return "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000"
+}
+
+func (d mysqlDialect) Now(db *gorm.DB) (now domain.Time, err error) {
+	err = db.Raw("SELECT " + d.NowSQL()).Scan(&now).Error
 	return now, err
 }
 
@@ -173,6 +177,10 @@ func (mysqlDialect) DeleteByKey(table string) string {
 
 func (mysqlDialect) OnConflict(columns []string) string {
 	return " ON DUPLICATE KEY UPDATE " + JoinEach(columns, "%[1]s = VALUES(%[1]s)")
+}
+
+func (mysqlDialect) OnConflictAdd(column string) string {
+	return fmt.Sprintf(" ON DUPLICATE KEY UPDATE %[1]s = %[1]s + VALUES(%[1]s)", column)
 }
 
 // StatementRows is small enough for a parsed statement to stay in the server's CPU cache.

@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"database/sql"
+	"strconv"
 
 	"gorm.io/gorm"
 
@@ -39,6 +40,14 @@ func (s Session) Now() (domain.Time, error) {
 		return s.clock(), nil
 	}
 	return s.Dialect.Now(s.Gorm)
+}
+
+// NowSQL is an expression for the database's clock, which saves a round trip.
+func (s Session) NowSQL() string {
+	if s.clock != nil {
+		return strconv.FormatInt(int64(s.clock()), 10)
+	}
+	return s.Dialect.NowSQL()
 }
 
 // At returns the session with its clock stopped at a time.

@@ -76,3 +76,8 @@ func unpackCoupon(c *domain.Coupon, d *couponConditions) error {
 	c.MinSpend, c.ActivityIDs, c.StartsAt, c.EndsAt = d.MinSpend, d.ActivityIDs, d.StartsAt, d.EndsAt
 	return nil
 }
+
+func unpackDoor(a *domain.Activity, door *domain.DoorState) error {
+	a.Door = door
+	return nil
+}

@@ -24,7 +24,10 @@ func (s *storedSettings) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	if s.Extended = in.PeekKind() == '['; s.Extended {
 		var wrapped [1]domain.Settings
 		err := json.UnmarshalDecode(in, &wrapped)
-		s.Settings = wrapped[0]
+		if s.Settings = wrapped[0]; s.Settings.TurnAway {
+			// The rules count on this, even if its own column has been emptied.
+			s.Door = new(domain.DoorState)
+		}
 		return err
 	}
 	err := json.UnmarshalDecode(in, &s.Settings)

@@ -14,6 +14,8 @@ var Activities = sqldb.Table[domain.Activity]{Name: "activities", Columns: []sql
 	sqldb.JSON("settings", func(a *domain.Activity) *storedSettings { return (*storedSettings)(a) }).Mutable().Checked(hasTerms),
 	sqldb.JSON("taken", func(a *domain.Activity) *map[domain.ProductID]domain.Units { return &a.Taken }).Mutable(),
 	sqldb.Int("loosest_user_limit", func(a *domain.Activity) *domain.Units { return &a.LoosestUserLimit }).Optional().Mutable(),
+	sqldb.Int("version", func(a *domain.Activity) *int64 { return &a.Version }).Defaulted().Mutable(),
+	sqldb.Packed("door", func(a *domain.Activity) *domain.DoorState { return a.Door }, unpackDoor).Mutable(),
 	sqldb.Derived("ends_at", func(a *domain.Activity) int64 { return int64(a.Settings.EndsAt) }).Mutable(),
 }}
 
@@ -31,7 +33,11 @@ var Products = sqldb.Table[domain.Product]{Name: "products", Columns: []sqldb.Co
 	sqldb.Int("available", func(p *domain.Product) *domain.Units { return &p.Available }).Mutable(),
 	sqldb.Int("held", func(p *domain.Product) *domain.Units { return &p.Held }).Mutable(),
 	sqldb.Int("sold", func(p *domain.Product) *domain.Units { return &p.Sold }).Mutable(),
+	sqldb.Int("back_at", func(p *domain.Product) *domain.Time { return &p.BackAt }).Defaulted().Mutable(),
 }}
+
+// ProductCounts is Products as a shop reads it.
+var ProductCounts = Products.Without("back_at")
 
 // Adjustments is the table of domain.Adjustment.
 var Adjustments = sqldb.Table[domain.Adjustment]{Name: "stock_adjustments", Columns: []sqldb.Column[domain.Adjustment]{

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -95,6 +96,8 @@ func (dialect) Exclusively(ctx context.Context, _ sqldb.Pools, _ string, work fu
 // Now is this machine's clock, as SQLite's own is.
 func (dialect) Now(*gorm.DB) (domain.Time, error) { return domain.TimeOf(time.Now()), nil }
 
+func (dialect) NowSQL() string { return strconv.FormatInt(time.Now().UnixMilli(), 10) }
+
 func (dialect) Using(table, index string) string {
 	if index == sqldb.PrimaryKey {
 		return table
@@ -110,6 +113,10 @@ func (dialect) DeleteByKey(table string) string { return "DELETE FROM " + table 
 
 func (dialect) OnConflict(columns []string) string {
 	return " ON CONFLICT DO UPDATE SET " + sqldb.JoinEach(columns, "%[1]s = excluded.%[1]s")
+}
+
+func (dialect) OnConflictAdd(column string) string {
+	return fmt.Sprintf(" ON CONFLICT DO UPDATE SET %[1]s = %[1]s + excluded.%[1]s", column)
 }
 
 // StatementRows is small, because SQLite compiles every row of a statement, and has no round trip to save.

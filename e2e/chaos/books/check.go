@@ -18,6 +18,8 @@ const (
 	Unannounced  Kind = "changes not announced"
 	// TimelyRefunded is a payment that was made in time, and was refunded as late or as being for no order.
 	TimelyRefunded Kind = "timely payments refunded"
+	// WinnerTurnedAway is an order that is accepted, though a repeat of its request was turned away at the door.
+	WinnerTurnedAway Kind = "winners turned away"
 )
 
 // TooFarAhead is such a refund of a payment whose order was not acknowledged within OrderWait.
@@ -28,7 +30,7 @@ func Limits() []Kind { return []Kind{TooFarAhead} }
 
 // Kinds lists the kinds that fail a run.
 func Kinds() []Kind {
-	return []Kind{Lost, AppliedTwice, Oversold, ClosedEarly, Unaccounted, Unannounced, TimelyRefunded}
+	return []Kind{Lost, AppliedTwice, Oversold, ClosedEarly, Unaccounted, Unannounced, TimelyRefunded, WinnerTurnedAway}
 }
 
 // Findings describes each violation.
@@ -67,6 +69,11 @@ func (c *checker) found(kind Kind, format string, args ...any) {
 }
 
 func (c *checker) checkPlacements() {
+	for _, id := range c.TurnedAwayRepeats {
+		if o := c.rows.Orders[id]; o != nil && o.Status != "rejected" {
+			c.found(WinnerTurnedAway, "a repeat of order %s was turned away, but it is %s", id, o.Status)
+		}
+	}
 	for _, p := range c.Placements {
 		switch o := c.rows.Orders[p.OrderID]; {
 		case o == nil:

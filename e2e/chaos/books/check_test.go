@@ -75,6 +75,7 @@ func TestEachKindOfDamageIsCounted(t *testing.T) {
 		"a refund left due":         {func(s *sample) { s.Refunds["r"].Status, s.events = "due", s.events[:13] }, []Kind{Lost}},
 		"an event with no row":      {func(s *sample) { s.events = append(s.events, "x order.placed x 1") }, []Kind{Lost}},
 		"a payment with no row":     {func(s *sample) { s.Notices[0].PaymentID = "x" }, []Kind{Lost, Unaccounted}},
+		"a winner turned away":      {func(s *sample) { s.TurnedAwayRepeats = []string{"a"} }, []Kind{WinnerTurnedAway}},
 		"a second outcome":          {func(s *sample) { s.Placements[0].PayBy = 105 }, []Kind{AppliedTwice}},
 		"stock returned twice":      {func(s *sample) { s.Products["tea"].Available++ }, []Kind{AppliedTwice}},
 		"a step under two ids":      {func(s *sample) { s.events = append(s.events, "x order.paid a 2") }, []Kind{AppliedTwice}},

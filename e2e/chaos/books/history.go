@@ -10,6 +10,8 @@ type History struct {
 	Notices     []Notice
 	Cancels     []Cancel
 	Adjustments []Adjustment
+	// TurnedAwayRepeats has the orders whose request was acknowledged, and then turned away when it was sent again.
+	TurnedAwayRepeats []string
 	// RefundsDone holds refund ids.
 	RefundsDone []string
 	// OutageGrace is the deployment's --outage-grace.

@@ -100,6 +100,8 @@ export const texts = {
   notOffered: ['None', '不单卖'],
   tier: ['{0} from {1} members', '{1} 人起 {0}'],
   tiersKept: ['{0} keeps its tiers: {1}', '{0} 保留阶梯价：{1}'],
+  turnAway: ['Turn away at once when sold out', '售罄后立即拒绝'],
+  turnedAway: ['Turned away at the door', '未排队即拒绝'],
   samePrice: ['The same', '同价'],
   quota: ['Quota', '活动限量'],
   addItem: ['Add a product', '添加商品'],

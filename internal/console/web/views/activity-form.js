@@ -13,19 +13,24 @@ const text = { attributes: { required: true }, read: String };
 const number = { attributes: { type: 'number', min: 0, required: true }, read: Number };
 const optional = (placeholder) => ({ attributes: { type: 'number', min: 0, placeholder }, read: (value) => (value === '' ? null : Number(value)) });
 const moment = { attributes: { type: 'datetime-local', step: 1, required: true }, write: localTime, read: (value) => new Date(value).toISOString() };
+const tick = { attributes: { type: 'checkbox' }, read: (_, input) => input.checked };
 const limit = optional(t('optional'));
 
-const settingKinds = { startsAt: moment, endsAt: moment, groupTtl: text, payTimeout: text, groupSize: number, perOrderLimit: limit, perUserLimit: limit };
+const settingKinds = {
+  startsAt: moment, endsAt: moment, groupTtl: text, payTimeout: text, groupSize: number, perOrderLimit: limit, perUserLimit: limit, turnAway: tick,
+};
 const itemKinds = {
   productId: text, price: number,
   soloPrice: optional(t('notOffered')), leaderPrice: optional(t('samePrice')), leaderUnits: optional('1'), quota: limit,
 };
 
 const fields = (kinds, values) => Object.entries(kinds).map(([name, { attributes, write = String }]) => (
-  field(t(name), { name, ...attributes, value: values[name] == null ? '' : write(values[name]) })));
+  field(t(name), { name, ...attributes, checked: values[name] === true, value: values[name] == null ? '' : write(values[name]) })));
 
-const valuesIn = (scope, kinds) => Object.fromEntries(Object.entries(kinds).map(([name, { read }]) => (
-  [name, read(scope.querySelector(`[name=${name}]`).value)])));
+const valuesIn = (scope, kinds) => Object.fromEntries(Object.entries(kinds).map(([name, { read }]) => {
+  const input = scope.querySelector(`[name=${name}]`);
+  return [name, read(input.value, input)];
+}));
 
 /** The form cannot edit an item's tiers. It shows them, and keeps them while the row is for the same product. */
 function itemRow(item) {
@@ -45,7 +50,7 @@ function settingsForm(activity, ...first) {
 }
 
 export function createActivity() {
-  const draft = { startsAt: Date.now(), endsAt: Date.now() + 7 * 864e5, groupSize: 2, groupTtl: '24h', payTimeout: '15m', items: [{}] };
+  const draft = { startsAt: Date.now(), endsAt: Date.now() + 7 * 864e5, groupSize: 2, groupTtl: '24h', payTimeout: '15m', turnAway: true, items: [{}] };
   const { content, read } = settingsForm(draft, field(t('activityId'), { name: 'activityId', required: true }));
   const submit = async ({ activityId: { value: id } }) => {
     if (await find(['activities', id])) throw new Problem(409, t('activityExists'), 'activityId');

@@ -42,6 +42,7 @@ export function activity(query, signal) {
       h('.cards',
         funnel(stats),
         reasons(t('refusals'), stats.rejected, stats.orders.rejected, 'accepted'),
+        stats.turnedAway.length > 0 && reasons(t('turnedAway'), stats.turnedAway, 0, 'accepted'),
         reasons(t('closes'), stats.closed, stats.orders.closed, 'backlog')),
       card(t('latestOrders'), orders.items.length ? orderTable(orders.items) : h('p.hint', t('noneSoFar'))),
     ];

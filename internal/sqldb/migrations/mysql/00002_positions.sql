@@ -43,7 +43,39 @@ SET @add_column = IF(
     'ALTER TABLE refunds ADD COLUMN product_id VARBINARY(64)');
 PREPARE add_column FROM @add_column;
 EXECUTE add_column;
+
+-- version tells a door that the activity has changed. door is JSON: what the rules remember for the doors' sake.
+SET @add_column = IF(
+    EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'activities' AND column_name = 'door'),
+    'DO 0',
+    'ALTER TABLE activities ADD COLUMN version BIGINT NOT NULL DEFAULT 0, ADD COLUMN door MEDIUMBLOB');
+PREPARE add_column FROM @add_column;
+EXECUTE add_column;
+
+-- back_at is when the product last had units again after it had none.
+SET @add_column = IF(
+    EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'products' AND column_name = 'back_at'),
+    'DO 0',
+    'ALTER TABLE products ADD COLUMN back_at BIGINT NOT NULL DEFAULT 0');
+PREPARE add_column FROM @add_column;
+EXECUTE add_column;
 DEALLOCATE PREPARE add_column;
+
+CREATE TABLE IF NOT EXISTS turned_away (
+    activity_id VARBINARY(64) NOT NULL,
+    reason      VARBINARY(32) NOT NULL,
+    requests    BIGINT        NOT NULL,
+    PRIMARY KEY (activity_id, reason)
+) ENGINE = InnoDB;
+
+-- What was last announced of each item that has ever sold out.
+CREATE TABLE IF NOT EXISTS item_announcements (
+    activity_id VARBINARY(64) NOT NULL,
+    product_id  VARBINARY(64) NOT NULL,
+    remaining   BIGINT        NOT NULL,
+    version     BIGINT        NOT NULL,
+    PRIMARY KEY (activity_id, product_id)
+) ENGINE = InnoDB;
 
 -- The refunds of a free order have no payment, and are found by the order's id.
 ALTER TABLE refunds

@@ -42,3 +42,22 @@ ALTER TABLE refunds ADD COLUMN product_id TEXT;
 
 DROP INDEX refunds_by_payment;
 CREATE INDEX refunds_by_payment ON refunds (payment_id, order_id);
+
+ALTER TABLE activities ADD COLUMN version INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE activities ADD COLUMN door BLOB;
+ALTER TABLE products ADD COLUMN back_at INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE turned_away (
+    activity_id TEXT    NOT NULL,
+    reason      TEXT    NOT NULL,
+    requests    INTEGER NOT NULL,
+    PRIMARY KEY (activity_id, reason)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE item_announcements (
+    activity_id TEXT    NOT NULL,
+    product_id  TEXT    NOT NULL,
+    remaining   INTEGER NOT NULL,
+    version     INTEGER NOT NULL,
+    PRIMARY KEY (activity_id, product_id)
+) STRICT, WITHOUT ROWID;
