@@ -14,7 +14,7 @@ func TestScenarios(t *testing.T) {
 }
 
 func TestRandomSalesKeepThePromises(t *testing.T) {
-	seen := scenario.TestProperties(t, scenario.InMemory, 150)
+	seen := scenario.TestProperties(t, scenario.InMemory, 300)
 	if missing := seen.Missing(); len(missing) > 0 && !t.Failed() {
 		t.Errorf("no sale had %q", missing)
 	}

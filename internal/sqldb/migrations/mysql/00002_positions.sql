@@ -2,15 +2,6 @@
 -- +goose Up
 -- MySQL commits each statement here on its own, so each is safe to repeat.
 
--- This index gives a user's orders newest first, so a page reads only its own rows.
--- None of its columns ever changes, so paying or closing an order does not write to it.
--- It is descending because MySQL tests activity_id inside the index only when it reads forwards.
--- Reads and writes go on while it runs.
-ALTER TABLE orders
-    DROP INDEX orders_by_user,
-    ADD INDEX orders_by_user (user_id, rejected, placed_at DESC, order_id DESC, activity_id),
-    ALGORITHM = INPLACE, LOCK = NONE;
-
 -- The two large tables are rebuilt, while reads and writes go on. InnoDB reads every row more slowly after a column is added instantly.
 -- terms is JSON: the settings that a group has copied from its activity.
 SET @add_column = IF(
@@ -21,10 +12,15 @@ PREPARE add_column FROM @add_column;
 EXECUTE add_column;
 
 -- details is JSON: lines, tiers and whatever else a plain order of one product lacks.
+-- The index gives a user's orders newest first, so a page reads only its own rows.
+-- None of its columns ever changes, so paying or closing an order does not write to it.
+-- It is descending because MySQL tests activity_id inside the index only when it reads forwards.
 SET @add_column = IF(
     EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'orders' AND column_name = 'details'),
     'DO 0',
-    'ALTER TABLE orders ADD COLUMN details MEDIUMBLOB, ALGORITHM = INPLACE, LOCK = NONE');
+    'ALTER TABLE orders ADD COLUMN details MEDIUMBLOB,
+        DROP INDEX orders_by_user, ADD INDEX orders_by_user (user_id, rejected, placed_at DESC, order_id DESC, activity_id),
+        ALGORITHM = INPLACE, LOCK = NONE');
 PREPARE add_column FROM @add_column;
 EXECUTE add_column;
 
