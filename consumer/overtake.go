@@ -98,10 +98,13 @@ func (o *overtaker) run(ctx context.Context) error {
 		if maps.DeleteFunc(ahead, func(partition int, a *lookAhead) bool { return a.next <= decided[partition] }); len(floods) == 0 {
 			return nil
 		}
+		if !o.isWorthLooking(ctx) {
+			return nil
+		}
 		ends, err := o.log.Ends(ctx, broker.OrderLane)
 		for partition, f := range floods {
-			if err != nil || ends[partition]-decided[partition] < floodBacklog {
-				continue
+			if err != nil {
+				break
 			}
 			if ahead[partition] == nil {
 				ahead[partition] = &lookAhead{next: decided[partition], left: map[string]*int64{}}
@@ -117,17 +120,37 @@ func (o *overtaker) run(ctx context.Context) error {
 	})
 }
 
+// isWorthLooking is false while the backlog is short, or an activity waits for a lock.
+func (o *overtaker) isWorthLooking(ctx context.Context) bool {
+	backlog, err := o.config.Log.Backlog(ctx, broker.OrderLane, o.config.Group)
+	return err == nil && backlog.Records >= floodBacklog && o.noneBlocked(ctx)
+}
+
+func (o *overtaker) noneBlocked(ctx context.Context) (none bool) {
+	_ = o.blockades[broker.OrderLane].inTurn(ctx, func(blocked map[domain.ActivityID]bool) error { // a failure leaves none false
+		none = len(blocked) == 0
+		return nil
+	})
+	return none
+}
+
+// overtake stops where its credit runs out, and goes on from there the next time.
 func (o *overtaker) overtake(ctx context.Context, a *lookAhead, partition int, flooding string, decided, end int64) error {
 	o.mu.Lock()
 	credit := o.credit
 	o.mu.Unlock()
 	var early []entry
+scanning:
 	for records, err := range o.log.Scan(ctx, broker.OrderLane, partition, a.next, end) {
 		if err != nil {
 			return err
 		}
 		for _, record := range records {
-			if last := a.left[string(record.Key)]; string(record.Key) == flooding || len(early) >= credit || last != nil && *last >= decided {
+			if len(early) >= credit {
+				end = record.Position.Offset
+				break scanning
+			}
+			if last := a.left[string(record.Key)]; string(record.Key) == flooding || last != nil && *last >= decided {
 				a.leave(record)
 			} else if command, err := broker.DecodeCommand(broker.OrderLane, record.Value); err == nil {
 				// The lane parks a record that is not valid, and that holds up no other.
@@ -139,7 +162,8 @@ func (o *overtaker) overtake(ctx context.Context, a *lookAhead, partition int, f
 	o.mu.Lock()
 	o.credit -= len(early)
 	o.mu.Unlock()
-	return o.decideEarly(ctx, a, early)
+	o.decideEarly(ctx, a, early)
+	return nil
 }
 
 func (a *lookAhead) leave(record broker.Record) {
@@ -151,18 +175,12 @@ func (a *lookAhead) leave(record broker.Record) {
 }
 
 // decideEarly leaves to the lane all that fails or waits for a lock, since only that knows how to park it in order.
-func (o *overtaker) decideEarly(ctx context.Context, a *lookAhead, early []entry) error {
-	goOn := false
-	err := o.blockades[broker.OrderLane].inTurn(ctx, func(blocked map[domain.ActivityID]bool) error {
-		goOn = len(blocked) == 0
-		return nil
-	})
-	for goOn && len(early) > 0 {
+func (o *overtaker) decideEarly(ctx context.Context, a *lookAhead, early []entry) {
+	for goOn := o.noneBlocked(ctx); goOn && len(early) > 0; {
 		finished, _ := o.apply(ctx, work{lane: broker.OrderLane, entries: early})
 		goOn, early = finished > 0, early[finished:]
 	}
 	for _, next := range early {
 		a.leave(next.record)
 	}
-	return err
 }

@@ -4,7 +4,7 @@ package domain
 type DoorState struct {
 	// Generation changes when an order may have been placed at an earlier time than one before it. A door then reads all winners again.
 	Generation int64 `json:"generation"`
-	// AcceptedAt is when the latest order was accepted.
+	// AcceptedAt is the latest time at which an order was accepted.
 	AcceptedAt Time `json:"acceptedAt,omitzero"`
 	// Drained is true once a request has been rejected as too late, so that none from before the end is still queued.
 	Drained bool `json:"drained,omitzero"`

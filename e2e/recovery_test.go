@@ -156,6 +156,42 @@ func TestRecoverRepeatsTimeoutsHoldsAndRefundsAsTheyWereAnnounced(t *testing.T) 
 	f.audit()
 }
 
+func TestRecoverPlacesAnOrderThatPassedAFloodBeforeItsPayment(t *testing.T) {
+	const flood = 25_000
+	f := newSale(t, flood+1)
+	f.open("small", domain.Hour, domain.Hour)
+	f.settle()
+	backup := f.dump()
+	wire := func(request domain.Place) string {
+		_, record, err := broker.EncodeCommand(request)
+		check(t, err)
+		return string(record.Value)
+	}
+	for first := 0; first < flood; first += 1000 {
+		values := make([]string, 1000)
+		for i := range values {
+			values[i] = wire(requestFor("sale", domain.OrderID(fmt.Sprint("o", first+i))))
+		}
+		f.writeRaw(0, "sale", values...)
+	}
+	f.writeRaw(0, "small", wire(requestFor("small", "neighbour")))
+	must(f.client.Pay(t.Context(), domain.Pay{PaymentID: "p", OrderID: "neighbour", ActivityID: "small", Amount: price}))(t)
+	f.startConsumers(1, "--max-batch=500")
+	f.await("neighbour", domain.OrderPaid)
+	f.awaitCaughtUp()
+	f.wantRecovered(flood+2, f.rollBackTo(backup, "neighbour"))
+}
+
+func TestADoorStandsOpenWhileTheDatabaseHasLostItsWinners(t *testing.T) {
+	f := newStockedFleet(t, 1)
+	f.open("sale", domain.Hour, domain.Hour, func(s *domain.Settings) { s.TurnAway, s.Paused = true, true })
+	backup := f.dump()
+	f.open("sale", domain.Hour, domain.Hour, func(s *domain.Settings) { s.TurnAway = true })
+	f.place("sale", "winner")
+	f.rollBackTo(backup)
+	must(f.client.Place(t.Context(), requestFor("sale", "winner")))(t)
+}
+
 func TestRecoverRepeatsCartsTiersAndSoloOrders(t *testing.T) {
 	f := newStockedFleet(t, 9)
 	must(f.client.AdjustStock(t.Context(), domain.AdjustStock{ProductID: "cup", AdjustmentID: "first", Delta: 2}))(t)

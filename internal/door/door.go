@@ -2,7 +2,7 @@
 //
 // The door only ever says no. It does so from memory, but only after a look at the database that began after the
 // request arrived. All the requests that have gathered share that look, which is one small statement while nothing
-// changes. So no refusal rests on old news, and none depends on a clock. When a look fails, every request goes through.
+// changes. So no refusal rests on old news. When a look fails, every request goes through.
 package door
 
 import (

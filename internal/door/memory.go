@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// mostSales bounds the activities that a door remembers. Requests for any more go through.
+	// mostSales bounds the activities that a door remembers. If nearly all have TurnAway, requests for any more go through.
 	mostSales = domain.MaxDoorQuery
 	// An activity that no one asks for is forgotten. One with TurnAway is kept longer, since its winners take time to read.
 	forgetOrdinaryAfter = 10 * time.Second
@@ -20,7 +20,7 @@ func (d *Door) queryFor(waiting []*visitor, now time.Time) (query domain.DoorQue
 	products := map[domain.ProductID]bool{}
 	for _, v := range waiting {
 		s := d.sales[v.activity]
-		if s == nil && len(d.sales) >= mostSales {
+		if s == nil && len(d.sales) >= mostSales && !d.forgetAnOrdinarySale(now) {
 			continue
 		}
 		if s == nil {
@@ -37,6 +37,22 @@ func (d *Door) queryFor(waiting []*visitor, now time.Time) (query domain.DoorQue
 		}
 	}
 	return query
+}
+
+// forgetAnOrdinarySale makes room, so that ids which name nothing cannot crowd a real sale out. It tries a few at random.
+func (d *Door) forgetAnOrdinarySale(now time.Time) bool {
+	tries := 16
+	for id, s := range d.sales {
+		if !s.TurnAway && s.askedAt != now {
+			delete(d.sales, id)
+			d.ordinary.Delete(id)
+			return true
+		}
+		if tries--; tries == 0 {
+			break
+		}
+	}
+	return false
 }
 
 func (d *Door) learn(changed *domain.DoorActivity) {

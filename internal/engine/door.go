@@ -12,8 +12,13 @@ func (b *Batch) missedOut(backAt domain.Time) bool {
 
 // closedSince is why the doors have turned requests away since this one was queued, or none.
 func (b *Batch) closedSince(activity *domain.Activity) domain.Reason {
-	if activity.Settings.TurnAway && b.missedOut(activity.Door.ReopenedAt) {
+	switch {
+	case !activity.Settings.TurnAway:
+	case b.missedOut(activity.Door.ReopenedAt):
 		return activity.Door.ClosedFor
+	case activity.Door.Drained && b.heldFor == 0 && !b.Replaying:
+		// The request is timely, and came by another partition than the late one.
+		return domain.ActivityEnded
 	}
 	return ""
 }
@@ -50,7 +55,7 @@ func (b *Batch) noteAccepted(activity *domain.Activity) {
 	if b.State.Now < activity.Door.AcceptedAt || b.Replaying {
 		activity.Door.Generation++
 	}
-	activity.Door.AcceptedAt = b.State.Now
+	activity.Door.AcceptedAt = max(activity.Door.AcceptedAt, b.State.Now)
 }
 
 // noteTooLate lets the doors turn requests away as ended. The queue keeps an activity's requests in order, so no timely one is left.

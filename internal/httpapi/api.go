@@ -30,6 +30,8 @@ type Config struct {
 	// Store and Producer serve /v1. Without them there are only the probes and the metrics.
 	Store    *store.Store
 	Producer *producer.Producer
+	// Door answers the doors of remote producers. Nil is Store.
+	Door producer.Door
 	// Gauge measures the log for /v1/status. Without it the queue counts as unavailable.
 	Gauge broker.Gauge
 	// NoticeFailed, if set, is told when each payment notice arrived that fails through no fault of its own, and so will be sent again.
@@ -71,6 +73,7 @@ type handler func(http.ResponseWriter, *http.Request) error
 
 // New sets the routes up.
 func New(config Config) *API {
+	config.Door = cmp.Or[producer.Door](config.Door, config.Store)
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	a := &API{
 		config: config, writers: append(keyringOf(config.Token), keyringOf(config.SpareTokens...)...), readers: keyringOf(config.ReadTokens...),

@@ -21,7 +21,7 @@ func (a *API) askDoor(w http.ResponseWriter, r *http.Request) error {
 	if err := decode(w, r, &query); err != nil {
 		return err
 	}
-	view, err := bounded(r, a.config.Store.Door, query)
+	view, err := bounded(r, a.config.Door.Door, query)
 	if err != nil {
 		return err
 	}

@@ -11,8 +11,12 @@ import (
 	"github.com/pintuan-go/pintuan/internal/tables"
 )
 
-// winnersPage is the most ids of one status in an answer to a door.
-const winnersPage = 2000
+const (
+	// winnersPage is the most ids of one activity and status in an answer to a door.
+	winnersPage = 2000
+	// An answer reads no more activities' winners once it has spent winnersBudget. Each costs its ids, and winnersFee for its queries.
+	winnersBudget, winnersFee = 10_000, 200
+)
 
 // Door answers a door. While nothing changes, that takes one small statement.
 //
@@ -69,10 +73,10 @@ func (s session) doorActivities(asks []domain.DoorAsk) ([]domain.DoorActivity, e
 	if err := sqldb.LoadKeys(s.SkippingDamage(func(*domain.BadRowError) {}), tables.Activities, ids, activities, tables.ActivityID); err != nil {
 		return nil, err
 	}
-	changed := make([]domain.DoorActivity, len(asks))
+	changed, spent := make([]domain.DoorActivity, len(asks)), 0
 	for i, ask := range asks {
 		activity := activities[ask.ActivityID]
-		if changed[i] = doorActivityOf(ask.ActivityID, activity); !changed[i].TurnAway || ask.Winners == nil {
+		if changed[i] = doorActivityOf(ask.ActivityID, activity); !changed[i].TurnAway || ask.Winners == nil || spent >= winnersBudget {
 			continue
 		}
 		from := *ask.Winners
@@ -82,6 +86,7 @@ func (s session) doorActivities(asks []domain.DoorAsk) ([]domain.DoorActivity, e
 		if err := s.readWinners(from, &changed[i]); err != nil {
 			return nil, err
 		}
+		spent += winnersFee + len(changed[i].Winners)
 	}
 	return changed, nil
 }
@@ -146,12 +151,21 @@ var turnedAwayTable = sqldb.Table[domain.TurnedAway]{Name: "turned_away", Column
 }}
 
 func (s session) countTurnedAway(counts []domain.TurnedAway) error {
-	rows := make([]*domain.TurnedAway, len(counts))
+	found, err := sqldb.ReadKeys(s.Session, tables.Activities.KeyOnly(), sqldb.Map(counts, func(c domain.TurnedAway) domain.ActivityID { return c.ActivityID }))
+	if err != nil {
+		return err
+	}
+	activities := sqldb.Index(map[domain.ActivityID]*domain.Activity{}, found, tables.ActivityID)
+	var rows []*domain.TurnedAway
 	for i := range counts {
-		rows[i] = &counts[i]
+		if activities[counts[i].ActivityID] != nil {
+			rows = append(rows, &counts[i])
+		}
 	}
 	// One order for all processes keeps them from deadlocking.
-	slices.SortFunc(rows, func(a, b *domain.TurnedAway) int { return cmp.Compare(a.Reason, b.Reason) })
+	slices.SortFunc(rows, func(a, b *domain.TurnedAway) int {
+		return cmp.Or(cmp.Compare(a.ActivityID, b.ActivityID), cmp.Compare(a.Reason, b.Reason))
+	})
 	return s.Exec(turnedAwayTable.Inserts(s.Dialect, rows, s.Dialect.OnConflictAdd("requests")))
 }
 

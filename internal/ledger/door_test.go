@@ -2,11 +2,13 @@ package ledger_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/pintuan-go/pintuan/domain"
 	"github.com/pintuan-go/pintuan/internal/dbtest"
 	"github.com/pintuan-go/pintuan/internal/engine"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 )
 
 func TestADoorReadsEveryWinnerThoughPagesFillAndTheClockGoesBack(t *testing.T) {
@@ -45,6 +47,8 @@ func TestADoorReadsEveryWinnerThoughPagesFillAndTheClockGoesBack(t *testing.T) {
 	s.Sale.Advance(-domain.Minute)
 	s.Do("place orderId=earlier")
 	catchUp(2102)
+	s.Do("advance 1s", "place orderId=still-earlier")
+	catchUp(2103)
 }
 
 func TestAnItemIsAnnouncedOnceEachWayThoughItsProductIsShared(t *testing.T) {
@@ -70,4 +74,20 @@ func TestAnItemIsAnnouncedOnceEachWayThoughItsProductIsShared(t *testing.T) {
 	expect()
 	s.Do("stock delta=2")
 	expect("pintuan.item.back_in_stock other 2", "pintuan.item.back_in_stock sale 2")
+}
+
+func TestADoorsQueryDoesBoundedWorkAndCountsOnlyRealActivities(t *testing.T) {
+	t.Parallel()
+	s := dbtest.NewShop(t, dbtest.NewDatabase(t))
+	s.Do("stock delta=1", "activity turnAway=true", "place orderId=a")
+	view, err := s.Store.Door(t.Context(), domain.DoorQuery{
+		Activities: slices.Repeat([]domain.DoorAsk{{ActivityID: "sale", Winners: new(domain.WinnersCursor)}}, domain.MaxDoorQuery),
+		TurnedAway: []domain.TurnedAway{{ActivityID: "sale", Reason: domain.SoldOut, Requests: 1}, {ActivityID: "none", Reason: domain.SoldOut, Requests: 1}},
+	})
+	dbtest.Check(t, err)
+	read := slices.DeleteFunc(view.Changed, func(activity domain.DoorActivity) bool { return !activity.AllWinners })
+	dbtest.Same(t, "the activities whose winners were read", 50, len(read))
+	var counted []string
+	dbtest.Check(t, s.Ledger.DB.Transact(t.Context(), func(tx sqldb.Session) error { return tx.Gorm.Table("turned_away").Pluck("activity_id", &counted).Error }))
+	dbtest.Same(t, "the activities with counts", []string{"sale"}, counted)
 }

@@ -21,6 +21,8 @@ type entry struct {
 	when    moment
 	// estimated is true if no event gave the moment.
 	estimated bool
+	// overtook is true for an order that was accepted before a record ahead of it was decided.
+	overtook bool
 }
 
 func (r *run) scan(ctx context.Context, part span) iter.Seq2[[]broker.Record, error] {
@@ -38,6 +40,7 @@ func (r *run) undecided(ctx context.Context, p partition) iter.Seq2[[]*entry, er
 			var entries []*entry
 			for _, record := range records {
 				if next := r.entryOf(p.lane, record, latest); next != nil && (!next.estimated || record.Position.Offset < p.resume) {
+					next.overtook = p.lane == broker.OrderLane && next.when.compare(latest) < 0
 					entries, latest = append(entries, next), later(latest, next.when)
 				}
 			}
@@ -48,6 +51,35 @@ func (r *run) undecided(ctx context.Context, p partition) iter.Seq2[[]*entry, er
 				return
 			}
 		}
+	}
+}
+
+// inTurn yields a partition's entries but for those that overtook.
+func (r *run) inTurn(ctx context.Context, p partition) iter.Seq2[[]*entry, error] {
+	return func(yield func([]*entry, error) bool) {
+		for entries, err := range r.undecided(ctx, p) {
+			if !yield(slices.DeleteFunc(entries, func(e *entry) bool { return e.overtook }), err) {
+				return
+			}
+		}
+	}
+}
+
+// overtakers yields all at once the orders that overtook. One that passed a flood lies too far ahead for the schedule to find it in time.
+func (r *run) overtakers(ctx context.Context, p partition) iter.Seq2[[]*entry, error] {
+	return func(yield func([]*entry, error) bool) {
+		if p.lane != broker.OrderLane {
+			return
+		}
+		var all []*entry
+		for entries, err := range r.undecided(ctx, p) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			all = append(all, slices.DeleteFunc(entries, func(e *entry) bool { return !e.overtook })...)
+		}
+		yield(all, nil)
 	}
 }
 

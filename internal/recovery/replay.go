@@ -45,7 +45,7 @@ func (r *run) replay(ctx context.Context) (err error) {
 		return err
 	}
 	for _, part := range r.gap.partitions {
-		if err := commands.add(r.undecided(ctx, part)); err != nil {
+		if err := errors.Join(commands.add(r.overtakers(ctx, part)), commands.add(r.inTurn(ctx, part))); err != nil {
 			return err
 		}
 	}

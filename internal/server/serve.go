@@ -24,7 +24,7 @@ func (c Config) serve(ctx context.Context, fail context.CancelCauseFunc, parts *
 		Store: parts.Store, Log: parts.Log, Grace: c.OutageGrace, ServesAPI: c.Role != Consumer, Decides: c.Role != API, Logger: c.Backend.Logger,
 	})
 	client, err := producer.New(producer.Config{
-		Log: outages, Outcomes: parts.Store, MaxInFlight: c.MaxInFlight, MaxBacklogAge: c.MaxBacklogAge, Logger: c.Backend.Logger,
+		Log: outages, Outcomes: parts.Store, Door: parts.Door(), MaxInFlight: c.MaxInFlight, MaxBacklogAge: c.MaxBacklogAge, Logger: c.Backend.Logger,
 		TracerProvider: watch.traces,
 	})
 	if err != nil {

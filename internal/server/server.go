@@ -169,6 +169,7 @@ func (c Config) api(parts *backend.Backend, client *producer.Producer, outages *
 		return nil, err
 	}
 	config.Token, config.SpareTokens, config.ReadTokens = tokens[0], tokens[1:], splitTokens(c.ReadTokens)
+	config.Door = parts.Door()
 	config.Store, config.Producer, config.Gauge, config.NoticeFailed = parts.Store, client, parts.Log, outages.NoticeFailed
 	return httpapi.New(config), nil
 }
