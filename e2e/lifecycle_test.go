@@ -21,7 +21,7 @@ func TestLifeCycleRunsOnTimersAlone(t *testing.T) {
 	now := domain.TimeOf(time.Now())
 	must(f.client.PutActivity(ctx, domain.PutActivity{ActivityID: "sale", Settings: domain.Settings{
 		StartsAt: now.Add(-domain.Minute), EndsAt: now.Add(domain.Hour), GroupSize: 3, GroupTTL: domain.Hour, PayTimeout: domain.Hour,
-		Items:       []domain.Item{{ProductID: product, Price: new(domain.Money(price)), LeaderPrice: new(domain.Money(900))}},
+		Items:       []domain.Item{{ProductID: product, Price: new(domain.Money(price)), LeaderPrice: new(domain.Money(900)), LeaderUnits: 2}},
 		ShipTimeout: 3 * domain.Second, ReceiveTimeout: 1500 * domain.Millisecond,
 		Reminders: []domain.Reminder{{Kind: domain.RemindToReview, After: 200 * domain.Millisecond}},
 	}}))(t)

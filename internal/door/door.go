@@ -155,7 +155,7 @@ func (d *Door) look(waiting []*visitor) (held []*visitor) {
 	for _, v := range waiting {
 		var reason domain.Reason
 		var hold bool
-		if sale := d.sales[v.activity]; sale != nil && sale.askedAt == began && err == nil && v.verdict != nil {
+		if sale := d.sales[v.activity]; sale != nil && sale.askedAt.Equal(began) && err == nil && v.verdict != nil {
 			reason, hold = sale.judge(v, &view, now)
 		}
 		if hold && v.heldSince.IsZero() {

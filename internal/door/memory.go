@@ -27,7 +27,7 @@ func (d *Door) queryFor(waiting []*visitor, now time.Time) (query domain.DoorQue
 			s = newSale(v.activity)
 			d.sales[v.activity] = s
 		}
-		if s.askedAt != now {
+		if !s.askedAt.Equal(now) {
 			s.askedAt, query.Activities = now, append(query.Activities, s.ask(now))
 		}
 		for _, line := range v.lines {
@@ -43,7 +43,7 @@ func (d *Door) queryFor(waiting []*visitor, now time.Time) (query domain.DoorQue
 func (d *Door) forgetAnOrdinarySale(now time.Time) bool {
 	tries := 16
 	for id, s := range d.sales {
-		if !s.TurnAway && s.askedAt != now {
+		if !s.TurnAway && !s.askedAt.Equal(now) {
 			delete(d.sales, id)
 			d.ordinary.Delete(id)
 			return true
