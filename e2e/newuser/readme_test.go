@@ -98,7 +98,7 @@ func TestANewUserRunsASaleByFollowingTheReadme(t *testing.T) {
 	if len(blocks) != blockCount || !strings.Contains(blocks[compose], "docker compose") {
 		t.Fatalf("the README has other blocks than this test runs: %q", blocks)
 	}
-	contains(t, run(t, checkout, nil, "bash", "-ec", blocks[install]), "orders 30000,", "audit passed")
+	contains(t, run(t, checkout, nil, "bash", "-ec", blocks[install]), "27200 too late", "2800 boxes = ", "audit passed")
 
 	dir, address := t.TempDir(), freeAddress(t)
 	bin, err := filepath.Abs(filepath.Join(checkout, "bin"))
