@@ -7,13 +7,13 @@ import (
 
 func TestTableJudgesEachTarget(t *testing.T) {
 	text := table(results{
-		"drain-hot": {"pintuan": 22015, "redis-gate": 2140, "bare-insert": 70472},
+		"drain-hot": {"pintuan": 44030, "redis-gate": 2140, "bare-insert": 140944},
 		"latency":   {"loaded-p99-ms": 25, "idle-p99-ms": 9.5},
 		"grown":     {"api:/a": 9, "small-api:/a": 9, "api:/b": 2, "small-api:/b": 1},
 	}.rows())
 	for _, want := range []string{
-		"| `drain-hot` | 22,015 orders/s | `redis-gate`: 2,140 | 10.29 × | at least 10 × | met |",
-		"| `bare-insert`: 70,472 | 0.31 × | at least 0.5 × | **missed** |",
+		"| `drain-hot` | 44,030 orders/s | `redis-gate`: 2,140 | 20.57 × | at least 20 × | met |",
+		"| `bare-insert`: 140,944 | 0.31 × | at least 0.6 × | **missed** |",
 		"| 25 ms |  |  | under 25 ms | **missed** |",
 		"| 9.50 ms |  |  | under 10 ms | met |",
 		"(`/b`) | 2 ms | `small-api`: 1 | 2.00 × | at most 1.3 × | **missed** |",
