@@ -34,29 +34,45 @@ func mayBeAnotherBatch(locked error, waited time.Duration) bool {
 // blockade is the activities of one lane whose commands wait for a row that stays locked, as by an
 // operator's open transaction. Their commands are parked in order, so that the rest of the lane goes on.
 type blockade struct {
-	// turn guards activities. It is also held while the last of an activity's parked commands are worked off, so that the lane adds none meanwhile.
-	turn       *semaphore.Weighted
-	activities map[domain.ActivityID]bool
+	// turn guards blocked. It is also held while the last of an activity's parked commands are worked off, so that the lane adds none meanwhile.
+	turn    *semaphore.Weighted
+	blocked blockages
+}
+
+// blockages names partitions as well as activities. An activity's commands may be in several consumers' partitions,
+// and if each consumer parked behind what the others have parked, they would keep one another blocked for good.
+type blockages map[ledger.Blockage]bool
+
+func blockageOf(e entry) ledger.Blockage {
+	return ledger.Blockage{ActivityID: e.command.Activity(), Partition: e.record.Position.Partition}
+}
+
+func (b blockages) activities() (sorted []domain.ActivityID) {
+	for blockage := range b {
+		sorted = append(sorted, blockage.ActivityID)
+	}
+	slices.Sort(sorted)
+	return slices.Compact(sorted)
 }
 
 func newBlockade() *blockade {
-	return &blockade{turn: semaphore.NewWeighted(1), activities: map[domain.ActivityID]bool{}}
+	return &blockade{turn: semaphore.NewWeighted(1), blocked: blockages{}}
 }
 
-// inTurn calls use with the set of blocked activities.
-func (b *blockade) inTurn(ctx context.Context, use func(blocked map[domain.ActivityID]bool) error) error {
+// inTurn calls use with what is blocked.
+func (b *blockade) inTurn(ctx context.Context, use func(blocked blockages) error) error {
 	if err := b.turn.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer b.turn.Release(1)
-	return use(b.activities)
+	return use(b.blocked)
 }
 
 // block takes every activity of a batch that has waited in vain. Those that are not at fault are unblocked at the next poll.
 func (c *Consumer) block(ctx context.Context, failed work) error {
-	return c.blockades[failed.lane].inTurn(ctx, func(blocked map[domain.ActivityID]bool) error {
+	return c.blockades[failed.lane].inTurn(ctx, func(blocked blockages) error {
 		for _, next := range failed.entries {
-			blocked[next.command.Activity()] = true
+			blocked[blockageOf(next)] = true
 		}
 		_, err := c.parkEach(ctx, failed, blocked)
 		return err
@@ -65,20 +81,20 @@ func (c *Consumer) block(ctx context.Context, failed work) error {
 
 // parkBlocked parks the commands of blocked activities, and returns the others.
 func (c *Consumer) parkBlocked(ctx context.Context, w work) (free []entry, err error) {
-	err = c.blockades[w.lane].inTurn(ctx, func(blocked map[domain.ActivityID]bool) error {
+	err = c.blockades[w.lane].inTurn(ctx, func(blocked blockages) error {
 		free, err = c.parkEach(ctx, w, blocked)
 		return err
 	})
 	return free, err
 }
 
-func (c *Consumer) parkEach(ctx context.Context, w work, blocked map[domain.ActivityID]bool) (free []entry, err error) {
+func (c *Consumer) parkEach(ctx context.Context, w work, blocked blockages) (free []entry, err error) {
 	if len(blocked) == 0 {
 		return w.entries, nil
 	}
 	var messages []*ledger.Parked
 	for _, next := range w.entries {
-		if blocked[next.command.Activity()] {
+		if blocked[blockageOf(next)] {
 			messages = append(messages, waitingForLock(w.lane, next))
 		} else {
 			free = append(free, next)
@@ -97,19 +113,20 @@ func waitingForLock(lane broker.Lane, blocked entry) *ledger.Parked {
 func (c *Consumer) unblock(ctx context.Context, lane broker.Lane) error {
 	var adopted time.Time
 	return every(ctx, unblockPoll, func(ctx context.Context) (err error) {
+		var stored []ledger.Blockage
 		var activities []domain.ActivityID
 		if time.Since(adopted) >= adoptPoll {
-			if activities, err = c.ledger.BlockedActivities(ctx, lane); err != nil {
+			if stored, err = c.ledger.Blockages(ctx, lane); err != nil {
 				return err
 			}
 			adopted = time.Now()
 		}
 		// This consumer's own may have no messages left, if another has worked them off.
-		err = c.blockades[lane].inTurn(ctx, func(blocked map[domain.ActivityID]bool) error {
-			for _, activity := range activities {
-				blocked[activity] = true
+		err = c.blockades[lane].inTurn(ctx, func(blocked blockages) error {
+			for _, blockage := range stored {
+				blocked[blockage] = true
 			}
-			activities = slices.Sorted(maps.Keys(blocked))
+			activities = blocked.activities()
 			return nil
 		})
 		if err != nil || len(activities) == 0 {
@@ -138,13 +155,13 @@ func (c *Consumer) workOff(ctx context.Context, lane broker.Lane, activities []d
 
 // finishBlocked stops the lane for the last of the activity's commands, and unblocks it.
 func (c *Consumer) finishBlocked(ctx context.Context, lane broker.Lane, activity domain.ActivityID) error {
-	return c.blockades[lane].inTurn(ctx, func(blocked map[domain.ActivityID]bool) (err error) {
+	return c.blockades[lane].inTurn(ctx, func(blocked blockages) (err error) {
 		for full := true; full; {
 			if full, err = c.resumeBlocked(ctx, lane, activity); err != nil {
 				return err
 			}
 		}
-		delete(blocked, activity)
+		maps.DeleteFunc(blocked, func(b ledger.Blockage, _ bool) bool { return b.ActivityID == activity })
 		return nil
 	})
 }

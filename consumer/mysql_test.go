@@ -8,10 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pintuan-go/pintuan/broker"
 	"github.com/pintuan-go/pintuan/consumer"
 	"github.com/pintuan-go/pintuan/domain"
 	"github.com/pintuan-go/pintuan/internal/audit"
 	"github.com/pintuan-go/pintuan/internal/ledger"
+	"github.com/pintuan-go/pintuan/internal/sqldb"
 	"github.com/pintuan-go/pintuan/internal/stacktest"
 	"github.com/pintuan-go/pintuan/store"
 )
@@ -115,6 +117,29 @@ func TestLockedRowHoldsUpOnlyItsOwnActivity(t *testing.T) {
 			s.audit()
 		})
 	}
+}
+
+func TestCommandsThatWaitInAnotherConsumersPartitionBlockNoneHere(t *testing.T) {
+	t.Parallel()
+	s := (&shop{T: t, database: mysqlDatabase(t)}).open(domain.Hour)
+	s.applyAll(requests(1, 2)...)
+	other, err := s.connect().BeginTx(t.Context(), nil)
+	s.check(err)
+	defer other.Rollback() //nolint:errcheck // the test has ended
+	_, err = other.ExecContext(t.Context(), "UPDATE orders SET quantity = 7 WHERE order_id = '1'")
+	s.check(err)
+	lane, record, err := broker.EncodeCommand(payment("1"))
+	s.check(err)
+	record.Position.Partition = 7
+	waiting := ledger.ParkedFor(lane, record, sqldb.ErrLocked)
+	waiting.WaitsFor = ledger.WaitForLock
+	_, err = ledger.Of(s.store).Park(t.Context(), []*ledger.Parked{waiting}, consumer.DefaultRetries)
+	s.check(err)
+
+	s.run(consumer.Config{})
+	s.eventually("the row is named", func() bool { return strings.Contains(s.log.messages(), "wait for a lock") })
+	s.send(payment("2"))
+	s.eventually("this partition's payment is applied", func() bool { return s.order("2").Status == domain.OrderPaid })
 }
 
 func TestFloodBehindALockKeepsItsOrderAcrossTwoConsumers(t *testing.T) {

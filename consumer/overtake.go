@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/pintuan-go/pintuan/broker"
-	"github.com/pintuan-go/pintuan/domain"
 )
 
 const (
@@ -127,7 +126,7 @@ func (o *overtaker) isWorthLooking(ctx context.Context) bool {
 }
 
 func (o *overtaker) noneBlocked(ctx context.Context) (none bool) {
-	_ = o.blockades[broker.OrderLane].inTurn(ctx, func(blocked map[domain.ActivityID]bool) error { // a failure leaves none false
+	_ = o.blockades[broker.OrderLane].inTurn(ctx, func(blocked blockages) error { // a failure leaves none false
 		none = len(blocked) == 0
 		return nil
 	})

@@ -51,12 +51,18 @@ func (l *Ledger) EarlyPayments(ctx context.Context, giveUpBy domain.Time, limit 
 	return ready, err
 }
 
-// BlockedActivities lists the activities that have commands of a lane waiting for a lock.
-func (l *Ledger) BlockedActivities(ctx context.Context, lane broker.Lane) (activities []domain.ActivityID, err error) {
+// Blockage is an activity's commands in one partition of a lane.
+type Blockage struct {
+	ActivityID domain.ActivityID
+	Partition  int `gorm:"column:log_partition"`
+}
+
+// Blockages lists where a lane has commands waiting for a lock.
+func (l *Ledger) Blockages(ctx context.Context, lane broker.Lane) (blockages []Blockage, err error) {
 	err = l.readWithTimeout(ctx, func(reading session) error {
-		return reading.waitingFor(WaitForLock).Where("lane = ?", lane).Distinct().Pluck("activity_id", &activities).Error
+		return reading.waitingFor(WaitForLock).Where("lane = ?", lane).Distinct("activity_id", "log_partition").Scan(&blockages).Error
 	})
-	return activities, err
+	return blockages, err
 }
 
 // BlockedMessages returns the first limit of those commands of one activity, in the order of the log.
