@@ -33,6 +33,7 @@ type Door struct {
 	source Source
 	warn   func(error)
 	counts *counts
+	passed *passed
 
 	// ordinary has, for each activity with no TurnAway, the *atomic.Int64 with the time at which to look again.
 	ordinary  sync.Map
@@ -66,7 +67,7 @@ type visitor struct {
 
 // New returns a door that gives its source's failures to warn, from one goroutine at a time.
 func New(source Source, warn func(error)) *Door {
-	return &Door{source: source, warn: warn, counts: newCounts(source), epoch: time.Now(), sales: map[domain.ActivityID]*sale{}}
+	return &Door{source: source, warn: warn, counts: newCounts(source), passed: newPassed(), epoch: time.Now(), sales: map[domain.ActivityID]*sale{}}
 }
 
 func (d *Door) clock() int64 { return int64(time.Since(d.epoch)) }
@@ -74,11 +75,8 @@ func (d *Door) clock() int64 { return int64(time.Since(d.epoch)) }
 // Guards reports whether requests for the activity must be checked. It never waits.
 func (d *Door) Guards(activity domain.ActivityID) bool {
 	now := d.clock()
-	if now < d.openUntil.Load() {
-		return false
-	}
 	value, isOrdinary := d.ordinary.Load(activity)
-	if until, _ := value.(*atomic.Int64); isOrdinary && now > until.Load() && now > until.Swap(now+int64(ordinaryFor)) {
+	if until, _ := value.(*atomic.Int64); isOrdinary && now > max(until.Load(), d.openUntil.Load()) && now > until.Swap(now+int64(ordinaryFor)) {
 		d.admit(&visitor{activity: activity})
 	}
 	return !isOrdinary
@@ -86,6 +84,10 @@ func (d *Door) Guards(activity domain.ActivityID) bool {
 
 // Check returns why a valid request cannot win, or nothing. If ctx ends first, it returns nothing.
 func (d *Door) Check(ctx context.Context, request *domain.Place) domain.Reason {
+	if d.clock() < d.openUntil.Load() {
+		d.passed.add(request.OrderID)
+		return ""
+	}
 	v, ok := d.spare.Get().(*visitor)
 	if !ok {
 		v = &visitor{verdict: make(chan domain.Reason, 1)}
@@ -155,7 +157,7 @@ func (d *Door) look(waiting []*visitor) (held []*visitor) {
 	for _, v := range waiting {
 		var reason domain.Reason
 		var hold bool
-		if sale := d.sales[v.activity]; sale != nil && sale.askedAt.Equal(began) && err == nil && v.verdict != nil {
+		if sale := d.sales[v.activity]; sale != nil && sale.askedAt.Equal(began) && err == nil && v.verdict != nil && !d.passed.has(v.order) {
 			reason, hold = sale.judge(v, &view, now)
 		}
 		if hold && v.heldSince.IsZero() {
@@ -167,6 +169,8 @@ func (d *Door) look(waiting []*visitor) (held []*visitor) {
 		}
 		if reason != "" {
 			d.counts.add(v.activity, reason)
+		} else {
+			d.passed.add(v.order)
 		}
 		if v.verdict != nil {
 			v.verdict <- reason
