@@ -22,9 +22,9 @@ func TestASmallActivityOvertakesAFloodAndKeepsItsOwnOrder(t *testing.T) {
 	s.send(append(requests(6001, 12_000), small("member", "leader"), small("late", ""))...)
 
 	// The lane stands still in its second batch, so only overtaking can decide the small activity's requests.
-	var batches atomic.Int64
+	var decided atomic.Int64
 	s.run(consumer.Config{MaxBatch: 500, Observe: func(batch consumer.Batch) {
-		if len(batch.Requests) > 0 && batch.Requests[0].Command.Activity() == "sale" && batches.Add(1) > 1 && s.held() >= 1000 {
+		if len(batch.Requests) > 0 && batch.Requests[0].Command.Activity() == "sale" && decided.Add(int64(len(batch.Requests))) >= 1000 {
 			<-s.log.running.Done()
 		}
 	}})
